@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from apps.grounding.ranking import affinity, answers, confidence, plans, targets, weights
+from apps.grounding.ranking.hearing import Heard
 
 ROUNDS = 2
 # How far each kind of value is expected to stray from zero. The smaller, the more evidence it takes to move one.
@@ -31,7 +32,7 @@ def _use(table, portraits):
 
 
 def _clauses(index, intent):
-    return answers.answer(index, intent, np.ones(len(index.cards), bool)).clauses
+    return answers.answer(index, Heard(index, intent), np.ones(len(index.cards), bool)).clauses
 
 
 def _examples(index, intent, needs, portraits):

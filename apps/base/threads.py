@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
@@ -10,14 +10,10 @@ from typing import ParamSpec, TypeVar
 from django.conf import settings
 from django.db import connection
 
+from apps.base.lanes import Crew, Lane
+
 P = ParamSpec("P")
 T = TypeVar("T")
-
-# On SQLite the work is all CPU, and threads beyond the cores only fight over the interpreter. PostgreSQL adds waiting.
-_quick = ThreadPoolExecutor(
-    min(max(2, os.cpu_count() or 2), 4) if settings.EMBEDDED else 6, thread_name_prefix="database"
-)
-_slow = ThreadPoolExecutor(64, thread_name_prefix="slow")
 
 
 def release_connection() -> None:
@@ -26,21 +22,30 @@ def release_connection() -> None:
         connection.close()
 
 
+# On SQLite the work is all CPU, and a second thread only fights over the interpreter. PostgreSQL adds waiting.
+_quick = Crew(usual=1 if settings.EMBEDDED else 4, spare=3, tidy=release_connection)
+_slow = ThreadPoolExecutor(64, thread_name_prefix="slow")
+_here = threading.local()
+
+
 async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For a few milliseconds of database or CPU work."""
-    return await _submit(_quick, lambda: work(*args, **kwargs))
+    if not hasattr(_here, "lane") or _here.lane.loop is not asyncio.get_running_loop():
+        _here.lane = Lane(_quick)
+    result: T
+    result, error = await _here.lane.add(lambda: work(*args, **kwargs))
+    if error is not None:
+        raise error
+    return result
 
 
 async def in_slow_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that may block on a process or the network, so that it can't hold up quick calls."""
-    return await _submit(_slow, lambda: work(*args, **kwargs))
 
-
-def _submit(pool: ThreadPoolExecutor, work: Callable[[], T]) -> "asyncio.Future[T]":
     def tidily() -> T:
         try:
-            return work()
+            return work(*args, **kwargs)
         finally:
             release_connection()
 
-    return asyncio.get_running_loop().run_in_executor(pool, contextvars.copy_context().run, tidily)
+    return await asyncio.get_running_loop().run_in_executor(_slow, contextvars.copy_context().run, tidily)

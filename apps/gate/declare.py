@@ -44,6 +44,13 @@ class Parked:
     meanwhile: JsonObject
 
 
+@dataclass(frozen=True)
+class Later:
+    """Returned by a NONE handler that has set another thread to work. The calls behind it begin meanwhile."""
+
+    rest: Callable[[], JsonObject]
+
+
 @dataclass
 class Call:
     caller: Caller
@@ -80,7 +87,7 @@ class Tool:
     description: str
     schema: Callable[[], JsonObject]
     parse: Callable[[JsonObject], Any]  # Validates the arguments, or raises Refused.
-    handler: Callable[[Call, Any], Any]  # Returns a JSON object or Parked, or raises Refused.
+    handler: Callable[[Call, Any], Any]  # Returns a JSON object, Parked or Later, or raises Refused.
     visible: Callable[[Caller, str], bool]
     effect: Effect = Effect.NONE
     verdict: Verdict | Callable[[Caller, Any], Verdict] = SAFE

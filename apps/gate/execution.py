@@ -3,8 +3,10 @@
 import inspect
 import json
 import logging
+from collections.abc import Callable
 from contextlib import nullcontext
 from datetime import datetime
+from functools import partial
 from threading import Event
 
 from django.db import InterfaceError, OperationalError, transaction
@@ -14,12 +16,12 @@ from apps.base.errors import Refused
 from apps.base.jsons import JsonObject
 from apps.base.threads import in_slow_thread, in_thread
 from apps.gate.callers import Caller
-from apps.gate.declare import Effect, OutcomeUnknown, Parked
+from apps.gate.declare import Effect, Later, OutcomeUnknown, Parked
 from apps.gate.permissions import Level
 from apps.gate.ticket import Ticket
 from apps.inbox import unknowns
 from apps.inbox.models import Item
-from apps.runs import journal, leases
+from apps.runs import group_commit, journal, leases
 from apps.runs.models import Run, Step
 from apps.secrets import keyring
 
@@ -28,12 +30,19 @@ log = logging.getLogger(__name__)
 Result = JsonObject | Parked | Exception
 
 
-def read(ticket: Ticket) -> Step:
-    started = timezone.now()
+def read(ticket: Ticket) -> Step | None:
+    """With no step, the ticket's `rest` is still to be done."""
+    return _read(ticket, partial(ticket.tool.handler, ticket.call, ticket.arguments), timezone.now())
+
+
+def _read(ticket: Ticket, work: Callable[[], Result | Later], started: datetime) -> Step | None:
     try:
-        result = ticket.tool.handler(ticket.call, ticket.arguments)
+        result = work()
     except Exception as error:
         result = error
+    if isinstance(result, Later):
+        ticket.rest = partial(_read, ticket, result.rest, started)
+        return None
     return _conclude(ticket, result, started)
 
 
@@ -61,7 +70,7 @@ async def attempt(ticket: Ticket) -> Step:
                 result = await in_slow_thread(ticket.tool.handler, ticket.call, ticket.arguments)
         except Exception as error:
             result = error
-        return await in_thread(_conclude, ticket, result, started)
+        return await group_commit.prepare(partial(_conclude, ticket, result, started), ticket.unsaved)
 
 
 async def execute_cleared(step_id: object) -> None:

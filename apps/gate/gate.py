@@ -2,11 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from functools import partial
 from typing import Any, TypeVar
-
-from django.db.models import Model
 
 from apps.base import logs
 from apps.base.errors import Refused
@@ -50,14 +48,9 @@ async def call(
     abandoned = threading.Event()
     try:
         admit = partial(admission.admit, caller, name, arguments, key, abandoned)
-        ticket, step = await group_commit.prepare(admit, lambda admitted: _unsaved(*admitted))
-        ticket.call.heartbeat = heartbeat
-        if step and ticket.early:
+        ticket, step = await _regardless(_carry_out(admit, heartbeat))
+        if ticket.early:
             return dict(step.meanwhile)
-        if step is None:
-            step = await _regardless(execution.attempt(ticket))
-        if rows := _unsaved(ticket, step):
-            await group_commit.append(rows)
         if step.is_open or not step.collected:
             step = await _collect(ticket, step, 0 if parks else _patience(ticket))
     except asyncio.CancelledError:
@@ -84,8 +77,15 @@ async def finish_attempts(seconds: float | None = None) -> None:
         await asyncio.wait(tasks, timeout=seconds)
 
 
-def _unsaved(ticket: Ticket, step: Step | None) -> list[Model]:
-    return [step, *ticket.call.rows] if step and step._state.adding else []
+async def _carry_out(
+    admit: Callable[[], tuple[Ticket, Step | None]], heartbeat: wakeups.Heartbeat | None
+) -> tuple[Ticket, Step]:
+    """Take the call as far as it goes without waiting for anyone. Its step is committed."""
+    ticket, step = await group_commit.prepare(admit, lambda admitted: admitted[0].unsaved(admitted[1]))
+    ticket.call.heartbeat = heartbeat
+    if ticket.rest:
+        step = await group_commit.prepare(ticket.rest, ticket.unsaved)
+    return ticket, step or await execution.attempt(ticket)
 
 
 def _patience(ticket: Ticket) -> float | None:
@@ -125,5 +125,11 @@ async def _regardless(work: Coroutine[Any, Any, T]) -> T:
     """A client that disconnects must not interrupt an effect halfway."""
     task = asyncio.create_task(work)
     _unfinished.add(task)
-    task.add_done_callback(_unfinished.discard)
+    task.add_done_callback(_forget)
     return await asyncio.shield(task)
+
+
+def _forget(task: asyncio.Task[Any]) -> None:
+    _unfinished.discard(task)
+    if not task.cancelled():
+        task.exception()  # A refusal that nobody stayed for is not worth a line in the log.

@@ -1,10 +1,13 @@
 """One call on its way through the gate."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from threading import Event
 from typing import Any
+
+from django.db.models import Model
 
 from apps.base import jsons
 from apps.base.jsons import JsonObject
@@ -28,6 +31,7 @@ class Ticket:
     key: str | None
     abandoned: Event  # The client has gone, so the result is kept for its repeated call.
     early: bool = False  # A replayed call that is told again to wait, because its repetition collects the result.
+    rest: Callable[[], Step | None] | None = None  # Finishes a read whose handler returned `Later`.
 
     @classmethod
     def issue(cls, caller: Caller, name: str, raw: JsonObject, key: str | None, abandoned: Event) -> "Ticket":
@@ -68,6 +72,10 @@ class Ticket:
         redactor = vault.redactor_for(self.call.caller.run.workspace_id)
         hidden = [self.raw[name] for name in self.tool.secret if isinstance(self.raw.get(name), str)]
         return redactor.including(*hidden) if hidden else redactor
+
+    def unsaved(self, step: Step | None) -> list[Model]:
+        """The rows that must be committed before the caller hears of this step."""
+        return [step, *self.call.rows] if step and step._state.adding else []
 
     def draft(self, status: str, **fields: Any) -> Step:
         """The call's step, unsaved."""

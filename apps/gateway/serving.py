@@ -66,7 +66,5 @@ def serve(listener: socket.socket) -> None:
     with nullcontext() if settings.REDIS_URL else worker.running():
         server = http_server()
         server.config.load()
-        # What is loaded by now lives for ever, and the collector would otherwise walk it every few calls.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        gc.freeze()  # What is loaded by now lives for ever.
         server.run([listener])

@@ -16,6 +16,7 @@ from apps.grounding import focus, indexes, verified
 from apps.grounding.indexes import Catalog
 from apps.grounding.models import VerifiedIntent
 from apps.grounding.ranking import answers
+from apps.grounding.ranking.hearing import Heard
 
 MOST_CASES = 10_000
 LARGEST_KEY = 16 * 1024 * 1024
@@ -91,7 +92,7 @@ def evaluate(workspace_id: int, document: Json) -> Tally:
         return f"{catalog.index.cards[row].source}.{catalog.index.cards[row].operation_id}"
 
     for intent, needs in _cases(workspace_id, catalog, document):
-        grounded = focus.ground(workspace_id, catalog, catalog.view(), intent)
+        grounded = focus.ground(workspace_id, catalog, catalog.view(), Heard(catalog.index, intent))
         served = grounded.answer.rows if grounded.answer.status == "serve" else []
         tally.add(intent, [set(map(name, need)) for need in needs], list(map(name, served)), grounded.result())
     return tally
@@ -103,7 +104,12 @@ def import_key(workspace_id: int, document: Json, *, actor: object) -> int:
     index, visible = catalog.index, catalog.view().visible
     chosen: dict[str, tuple[str, list[int]]] = {}
     for intent, needs in _cases(workspace_id, catalog, document):
-        rows = [n[0] if len(n) == 1 else answers.answer(index, intent, visible, among=n).targets[0] for n in needs]
+        rows = [
+            equals[0]
+            if len(equals) == 1
+            else answers.answer(index, Heard(index, intent), visible, among=equals).targets[0]
+            for equals in needs
+        ]
         if set(chosen.setdefault(verified.wording_of(intent), (intent, rows))[1]) != set(rows):
             raise Refused(f"The key gives two different answers to {intent[:80]!r}.")
     with transaction.atomic():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.base import jsons
+from apps.base import jsons, sql
 from apps.base.jsons import JsonObject
 from apps.gate.callers import Caller
 from apps.grounding import indexes, offers, recall, records, sessions, verified
@@ -10,6 +10,7 @@ from apps.grounding.indexes import Catalog, View
 from apps.grounding.models import FocusRecord
 from apps.grounding.ranking import answers, context, doubts, weighing
 from apps.grounding.ranking.answers import Answer
+from apps.grounding.ranking.hearing import Heard
 from apps.secrets import vault
 
 QUESTION = "Which of these do you mean?"
@@ -50,26 +51,32 @@ def ground(
     workspace_id: int,
     catalog: Catalog,
     view: View,
-    intent: str,
+    heard: Heard,
     *,
     learned: weighing.Recall | None = None,
     asked: sessions.Turn | None = None,
 ) -> Grounded:
-    index = catalog.index
+    index, intent = catalog.index, heard.intent
     rows = verified.rows_for(workspace_id, catalog, intent)
     if rows is not None and view.visible[rows].all():
-        answer = answers.settled(index, intent, view.visible, rows) if rows else Answer("none")
+        answer = answers.settled(index, heard, view.visible, rows) if rows else Answer("none")
         return Grounded(catalog, view, answer, verified=True)
     if asked and (resolved := sessions.resolve(index, view.visible, asked, intent)):
         return Grounded(catalog, view, resolved)
-    return Grounded(catalog, view, answers.answer(index, intent, view.visible, recall=learned))
+    return Grounded(catalog, view, answers.answer(index, heard, view.visible, recall=learned))
 
 
-def focus(caller: Caller, intent: str, user_id: str | None, session_id: str | None) -> tuple[JsonObject, FocusRecord]:
+def begin(workspace_id: int, intent: str) -> tuple[Catalog, Heard]:
+    """The first half of a focus, which sets the model to work."""
+    catalog = indexes.catalog(workspace_id)
+    return catalog, Heard(catalog.index, vault.redactor_for(workspace_id).text(intent))
+
+
+def finish(
+    caller: Caller, catalog: Catalog, heard: Heard, user_id: str | None, session_id: str | None
+) -> tuple[JsonObject, FocusRecord]:
     """The result, and its record, which is still to be saved."""
-    run, owner = caller.run, records.owner(caller)
-    intent = vault.redactor_for(run.workspace_id).text(intent)
-    catalog = indexes.catalog(run.workspace_id)
+    run, owner, intent = caller.run, records.owner(caller), heard.intent
     index, view = catalog.index, catalog.view(caller.grants)
     person = recall.person_of(user_id)
     session = jsons.digest([owner, session_id])[:32] if session_id else ""
@@ -78,7 +85,7 @@ def focus(caller: Caller, intent: str, user_id: str | None, session_id: str | No
         run.workspace_id,
         catalog,
         view,
-        intent,
+        heard,
         learned=recall.of(index, run.workspace_id, run.tenant_id, person),
         asked=past[0] if past and past[0].status == "ask" else None,
     )
@@ -92,7 +99,8 @@ def focus(caller: Caller, intent: str, user_id: str | None, session_id: str | No
             for c in (index.cards[row] for row in answer.rows)
         ]
         result["rails"] = [rail for offer in offers.offers for rail in offer(caller, served, intent)] if serves else []
-    record = FocusRecord(
+    record = sql.unsaved(
+        FocusRecord,
         workspace_id=run.workspace_id,
         tenant_id=run.tenant_id,
         run_id=run.pk,

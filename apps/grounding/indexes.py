@@ -131,7 +131,7 @@ def _assemble(workspace_id: int) -> Catalog:
     for source in sources:
         for card in decks[source.name].cards:
             card.server = card.server and urljoin(f"{source.base_url}/", card.server)
-    index = Index(decks, lambda texts: model_files.encoder()(texts))
+    index = Index(decks, model_files.encoder)
     return Catalog(
         [(source.pk, source.revision) for source in sources],
         index,

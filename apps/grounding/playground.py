@@ -4,6 +4,7 @@ from apps.base.jsons import JsonObject
 from apps.grounding import focus, indexes, verified
 from apps.grounding.models import VerifiedIntent
 from apps.grounding.ranking import words
+from apps.grounding.ranking.hearing import Heard
 from apps.grounding.ranking.index import Index
 from apps.grounding.ranking.lexicon import NAMED
 from apps.grounding.ranking.weighing import Weighed
@@ -16,7 +17,7 @@ def attempt(workspace_id: int, intent: str) -> JsonObject:
     verified.check_intent(intent)
     catalog = indexes.catalog(workspace_id)
     view, index = catalog.view(), catalog.index
-    grounded = focus.ground(workspace_id, catalog, view, intent.strip())
+    grounded = focus.ground(workspace_id, catalog, view, Heard(index, intent.strip()))
     answer, result = grounded.answer, grounded.result()
     roles = {
         **dict.fromkeys(answer.targets, "option" if answer.status == "ask" else "target"),

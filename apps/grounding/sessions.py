@@ -12,6 +12,7 @@ from apps.grounding.models import FocusRecord
 from apps.grounding.ranking import answers, doubts, reading, words
 from apps.grounding.ranking.answers import Answer
 from apps.grounding.ranking.english import Act
+from apps.grounding.ranking.hearing import Heard
 from apps.grounding.ranking.index import Index
 
 LASTS = timedelta(hours=1)
@@ -42,13 +43,13 @@ def turns(index: Index, visible: np.ndarray, session: str) -> list[Turn]:
 def resolve(index: Index, visible: np.ndarray, asked: Turn, reply: str) -> Answer | None:
     """Read the intent as the answer to the last question. None means that it is a new request instead."""
     if asked.rows and (row := doubts.picked(index, reply, asked.rows)) is not None:
-        return answers.settled(index, asked.intent, visible, [row])
+        return answers.settled(index, Heard(index, asked.intent), visible, [row])
     question, *_ = reading.read(asked.intent, index.lexicon.vocabulary)
     clause, *more = reading.read(reply, index.lexicon.vocabulary)
     says_own_act = bool(clause.verb and (clause.head or len(clause.words) > 1))
     of_source = [row for row in asked.rows if index.cards[row].source.lower() in reply.lower().rstrip(".").split()]
     if len(of_source) == 1 and not says_own_act:
-        return answers.settled(index, asked.intent, visible, of_source)
+        return answers.settled(index, Heard(index, asked.intent), visible, of_source)
     if more or says_own_act or not clause.words or (clause.act == Act.READ and reply.rstrip().endswith("?")):
         return None
     if not any(match.known > 0.6 for match in index.lexicon.match(clause.words).values()):
@@ -56,7 +57,7 @@ def resolve(index: Index, visible: np.ndarray, asked: Turn, reply: str) -> Answe
     joined = " ".join([question.verb, reply, *(["for", question.head] * bool(question.head))])
     said = set(map(words.stem, clause.words))
     fitting = [row for row in asked.rows if said <= _terms(index, row)]
-    served = answers.answer(index, joined, visible, among=fitting or None)
+    served = answers.answer(index, Heard(index, joined), visible, among=fitting or None)
     return served if served.status != "none" else None
 
 

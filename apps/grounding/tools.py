@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints
 
 from apps.base.jsons import JsonObject
 from apps.catalog import navigation
-from apps.gate.declare import Arguments, Call, everyone, tool
+from apps.gate.declare import Arguments, Call, Later, everyone, tool
 from apps.grounding.verified import LONGEST_INTENT
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -23,14 +23,19 @@ class Focus(Arguments):
 
 
 @tool(visible=everyone)
-def sioma_focus(call: Call, arguments: Focus) -> JsonObject:
+def sioma_focus(call: Call, arguments: Focus) -> Later:
     """Start here. Turns an intent into the few API operations that it needs. With status `serve`, follow systemText.
     With `ask`, put the options to the user and focus on their answer. With `none`, the APIs can't do it."""
     from apps.grounding import focus
 
-    result, record = focus.focus(call.caller, arguments.intent, arguments.userId, arguments.sessionId)
-    call.rows.append(record)
-    return result
+    catalog, heard = focus.begin(call.caller.run.workspace_id, arguments.intent)
+
+    def rest() -> JsonObject:
+        result, record = focus.finish(call.caller, catalog, heard, arguments.userId, arguments.sessionId)
+        call.rows.append(record)
+        return result
+
+    return Later(rest)
 
 
 class ListEntities(Arguments):

@@ -4,11 +4,13 @@ from typing import Any
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, routers, serializers
 from rest_framework.decorators import action
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.inbox import decisions
 from apps.inbox.models import Item
+from apps.workspaces import access
 from apps.workspaces.models import Role
 from apps.workspaces.scoped_api import ScopedViewSet
 from apps.workspaces.serializers import Body, ScopedSerializer, name_of
@@ -63,7 +65,10 @@ class InboxViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, ScopedViewS
     }
 
     def _decide(self, decision: Callable[..., Item], body: type[Body] = Body) -> Response:
-        item = decision(self.get_object().pk, actor=self.request.user, **body.read(self.request))
+        ours = access.within(Item.objects.only("pk"), [self.workspace.pk])  # The decision fetches it whole.
+        item = decision(
+            get_object_or_404(ours, pk=self.kwargs["pk"]).pk, actor=self.request.user, **body.read(self.request)
+        )
         return Response(self.get_serializer(item).data)
 
     @extend_schema(request=ApprovalSerializer, responses=ItemSerializer)

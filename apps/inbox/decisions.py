@@ -30,11 +30,12 @@ def approve(item_id: object, *, actor: User, seen: str | None = None, edit: Json
             raise Refused("This request can only be approved once, not for the whole run.")
         if edit is not None and edit != item.shown.get("editable"):
             _revise(item, edit, actor)
-        if item.approvers.filter(pk=actor.pk).exists():
+        earlier = list(Item.approvers.through.objects.filter(item=item).values_list("user", flat=True))
+        if actor.pk in earlier:
             raise Conflict("You have already approved this. It needs a second person.")
         item.approvers.add(actor)
         item.for_run = for_run
-        if item.approvers.count() >= item.approvals_needed:
+        if len(earlier) + 1 >= item.approvals_needed:
             services.settle(item, Item.Status.APPROVED, actor, digest=item.digest, for_run=for_run)
         else:
             item.save()

@@ -23,7 +23,7 @@ _writers: set[asyncio.Task[None]] = set()
 
 
 async def prepare(work: Callable[[], T], rows_of: Callable[[T], list[Model]]) -> T:
-    """Do the work in a thread, and `append` whatever rows come of it."""
+    """Do the work in a thread, and commit whatever rows come of it."""
     loop = asyncio.get_running_loop()
 
     def alone_if_possible() -> tuple[T, list[Model]]:
@@ -39,11 +39,11 @@ async def prepare(work: Callable[[], T], rows_of: Callable[[T], list[Model]]) ->
     finally:
         _preparing[loop] -= 1
     if rows:
-        await append(rows)
+        await _append(rows)
     return done
 
 
-async def append(rows: list[Model]) -> None:
+async def _append(rows: list[Model]) -> None:
     """Returns once the step, and any rows that go with it, are committed."""
     loop = asyncio.get_running_loop()
     if loop not in _waiting:

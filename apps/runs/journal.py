@@ -17,7 +17,8 @@ from apps.secrets import vault
 def draft(run: Run, name: str, status: str, *, redactor: Redactor | None = None, **fields: Any) -> Step:
     """An unsaved step, from `Step`'s fields. A running one gets a lease: attempt it inside `leases.renewing`."""
     redactor = redactor or vault.redactor_for(run.workspace_id)
-    step = Step(run=run, name=redactor.text(name), status=status, attempt=run.attempts, **fields)
+    step = sql.unsaved(Step, run_id=run.pk, name=redactor.text(name), status=status, attempt=run.attempts, **fields)
+    step._state.fields_cache["run"] = run
     step.input, step.output = redactor.json(step.input), redactor.json(step.output)
     step.error = redactor.text(step.error)
     if status == Step.Status.RUNNING:

@@ -80,7 +80,8 @@ def wake(run: Run) -> None:
     if not run.queue:
         return
     with locked(run):
-        if not Run.objects.filter(pk=run.pk, status=Run.Status.RUNNING).update(woken=True):  # noqa: SIM102
+        # Writing to a queued run makes its claim wait for this transaction, and so see what it was woken for.
+        if not Run.objects.filter(pk=run.pk, status__in=[Run.Status.QUEUED, Run.Status.RUNNING]).update(woken=True):  # noqa: SIM102
             if Run.objects.filter(pk=run.pk, status=Run.Status.WAITING).exists():
                 _requeue(run)
 

@@ -11,6 +11,8 @@ from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
+import uvloop
+
 from apps.base.errors import Refused
 from apps.base.threads import in_thread, release_connection
 from apps.upstreams import listings
@@ -25,7 +27,7 @@ log = logging.getLogger(__name__)
 IDLE_SECONDS = 1800
 CLOSING_SECONDS = 6
 
-_loop = asyncio.new_event_loop()
+_loop = uvloop.new_event_loop()
 _sessions: dict[tuple[int, tuple[int, ...]], Session] = {}
 _alive: set[asyncio.Task[None]] = set()  # Retired sessions too, until they have closed.
 

@@ -31,4 +31,4 @@ finders: list[Callable[[], Iterable[Program]]] = [_commands]
 def guarded_bounds(project: Project) -> Bounds:
     """For whatever may change the project."""
     bounds = projects.bounds_of(project)
-    return replace(bounds, code=code_in(bounds.root, (program for find in finders for program in find())))
+    return replace(bounds, find_code=lambda: code_in(bounds.root, (program for find in finders for program in find())))

@@ -10,7 +10,7 @@ from apps.base.links import public_url
 
 def link_for(user: User) -> str:
     key = urlsafe_base64_encode(str(user.pk).encode())
-    return public_url(reverse("welcome", args=[key, default_token_generator.make_token(user)]))
+    return public_url(reverse("welcome", "apps.workspaces.urls", [key, default_token_generator.make_token(user)]))
 
 
 def first_link() -> str | None:

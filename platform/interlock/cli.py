@@ -1,5 +1,6 @@
 """The `interlock` command: Django's management commands, on a database that is ready for them."""
 
+import gc
 import os
 import sys
 import threading
@@ -15,6 +16,7 @@ EXIT_SECONDS = 10
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # At the usual 700, a fifth of a start goes on walking objects that live for ever.
     os.environ["DJANGO_SETTINGS_MODULE"] = "interlock.settings"
     command = sys.argv[1] if len(sys.argv) > 1 else "help"
     try:

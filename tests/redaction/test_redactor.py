@@ -1,8 +1,10 @@
 import base64
 import json
+from collections import OrderedDict
 from urllib.parse import quote, quote_plus
 
 import pytest
+from django.utils.safestring import SafeString
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -51,3 +53,19 @@ def test_no_secret_survives_in_keys_or_values(secret, before, after):
     [(key, [value])] = Redactor([secret]).json({text: [text]}).items()
     assert secret not in key
     assert secret not in value
+
+
+@pytest.mark.parametrize(
+    ("secret", "value", "masked"),
+    [
+        ("90210417", {"pin": 90210417, "other": 90210418}, {"pin": MASK, "other": 90210418}),
+        ('a "quoted"\nword', [r"a \"quoted\"\nword"], [MASK]),
+        ("half \ud83d of a pair", ("<half \ud83d of a pair>",), [f"<{MASK}>"]),
+        (SECRET, OrderedDict(note=SafeString(SECRET)), {"note": MASK}),
+    ],
+    ids=["number", "escaped", "surrogate", "subclasses"],
+)
+def test_a_secret_is_found_however_the_value_holds_it(secret, value, masked):
+    assert Redactor([secret]).json(value) == masked
+    assert Redactor(["another secret"]).including(secret).json(value) == masked
+    assert Redactor([secret]).including("another secret").json(value) == masked

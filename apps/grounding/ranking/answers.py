@@ -7,6 +7,7 @@ import numpy as np
 
 from apps.grounding.ranking import doubts, serving
 from apps.grounding.ranking.confidence import LEAST_CONFIDENCE
+from apps.grounding.ranking.hearing import Heard
 from apps.grounding.ranking.index import Index
 from apps.grounding.ranking.weighing import Recall, Weighed, weigh
 
@@ -26,13 +27,13 @@ class Answer:
 
 
 def answer(
-    index: Index, intent: str, visible: np.ndarray, *, recall: Recall | None = None, among: list[int] | None = None
+    index: Index, heard: Heard, visible: np.ndarray, *, recall: Recall | None = None, among: list[int] | None = None
 ) -> Answer:
     """`among` limits the targets to some rows, and then one of them is always served."""
     allowed = np.flatnonzero(visible) if among is None else np.array(sorted(among), np.intp)
     if not len(allowed):
         return Answer("none")
-    weighed = weigh(index, intent, visible, allowed, recall)
+    weighed = weigh(index, heard, visible, allowed, recall)
     terms = _terms(weighed)
     if among is None:
         if weighed[0].evidence.clause.negated:
@@ -48,9 +49,9 @@ def answer(
     return Answer("serve", *serving.choose(index, weighed), terms, weighed)
 
 
-def settled(index: Index, intent: str, visible: np.ndarray, rows: list[int]) -> Answer:
+def settled(index: Index, heard: Heard, visible: np.ndarray, rows: list[int]) -> Answer:
     """Serve just these operations, with look-ups for the ids that neither the intent nor one of them supplies."""
-    weighed = weigh(index, intent, visible, np.array(sorted(rows), np.intp), None)
+    weighed = weigh(index, heard, visible, np.array(sorted(rows), np.intp), None)
     served = Answer("serve", terms=_terms(weighed), clauses=weighed)
     for row in rows:
         wanted = {

@@ -54,7 +54,7 @@ def is_withheld(evidence: Evidence, visible: np.ndarray, rows: np.ndarray) -> bo
     """Whether its verb names an operation that this caller may not see, and none of `rows`."""
     if evidence.clause.words.get(evidence.clause.verb) != Role.VERB or visible.all():
         return False
-    strength = evidence.strength[list(evidence.clause.words).index(evidence.clause.verb)]
+    strength = evidence.of_word(evidence.clause.verb)
     return bool((strength[~visible, NAMED] == 1).any() and strength[rows].max() < 0.5)
 
 
@@ -73,7 +73,7 @@ def misses_act(index: Index, evidence: Evidence, rows: np.ndarray, chances: np.n
         return bool((evidence.of_head(rows) > 0.5) @ chances < 0.5)
     if alone and head in index.leaves and "the" not in clause.text.split():
         # "Delete a doctor" isn't served by an edit of something else that takes a doctor's id.
-        fits = fits * (evidence.strength[list(clause.words).index(clause.head), rows, NAMED] > 0.5)
+        fits = fits * (evidence.of_word(clause.head)[rows, NAMED] > 0.5)
         if clause.verb in ("create", "add", "update", "edit", "rename"):  # Nor is "create an order" by cancelling one.
             others = _ACTIONS - {head}
             fits = fits * [index.cards[row].leaf not in others for row in rows.tolist()]

@@ -1,7 +1,9 @@
 """Sentence embeddings from the int8 MiniLM model."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +20,9 @@ LONGEST_TEXT = 64  # In tokens.
 BATCH_TOKENS = 512
 IMPORT_THREADS = 4
 
+# The model runs outside the interpreter's lock, so it can use the cores that ranking can't.
+_ahead = ThreadPoolExecutor(min(max(1, (os.cpu_count() or 1) - 1), 3), thread_name_prefix="model")
+
 
 class Encoder:
     def __init__(self, model: Path, tokenizer: Path) -> None:
@@ -29,6 +34,13 @@ class Encoder:
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """A unit vector for each of a few texts."""
         return self._run([self._ids(text) for text in texts])
+
+    def begin(self, texts: Sequence[str]) -> Callable[[], Vectors]:
+        """The same, on another thread. If that one hasn't got to them when they are wanted, the caller does it."""
+        inputs = _inputs([self._ids(text) for text in texts])
+        run = partial(self._session.run, None, inputs)  # All else would have that thread wait for the interpreter.
+        running = _ahead.submit(run)
+        return lambda: _pooled(inputs, run() if running.cancel() else running.result())
 
     def many(self, texts: Sequence[str]) -> Vectors:
         """The same for a whole catalog. Texts of one length go together, so that nothing is spent on padding."""
@@ -49,13 +61,20 @@ class Encoder:
         return ids if len(ids) <= LONGEST_TEXT else [*ids[: LONGEST_TEXT - 1], ids[-1]]
 
     def _run(self, rows: list[list[int]]) -> Vectors:
-        longest = max(map(len, rows))
-        ids = np.array([row + [0] * (longest - len(row)) for row in rows], np.int64)
-        mask = np.sign(ids)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros(ids.shape, np.int64)}
-        sums = (mask[:, None, :].astype(np.float32) @ self._session.run(None, inputs)[0])[:, 0]
-        vectors: Vectors = sums / np.sqrt((sums * sums).sum(axis=1, keepdims=True))
-        return vectors
+        inputs = _inputs(rows)
+        return _pooled(inputs, self._session.run(None, inputs))
+
+
+def _inputs(rows: list[list[int]]) -> dict[str, np.ndarray]:
+    longest = max(map(len, rows))
+    ids = np.array([row + [0] * (longest - len(row)) for row in rows], np.int64)
+    return {"input_ids": ids, "attention_mask": np.sign(ids), "token_type_ids": np.zeros(ids.shape, np.int64)}
+
+
+def _pooled(inputs: dict[str, np.ndarray], outputs: Sequence[Vectors]) -> Vectors:
+    sums = (inputs["attention_mask"][:, None, :].astype(np.float32) @ outputs[0])[:, 0]
+    vectors: Vectors = sums / np.sqrt((sums * sums).sum(axis=1, keepdims=True))
+    return vectors
 
 
 def direction(vectors: Vectors) -> Vectors:

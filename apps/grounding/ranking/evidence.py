@@ -68,11 +68,16 @@ class Evidence:
     def mentions(self, thing: str) -> bool:
         return thing.rpartition(" ")[2] in self.senses
 
+    def of_word(self, word: str) -> Vectors:
+        """The strength of one of the clause's words, by card and place."""
+        found: Vectors = self.strength[list(self.clause.words).index(word)]
+        return found
+
     def of_head(self, rows: np.ndarray) -> np.ndarray:
         """How strongly each card speaks of what the clause is about."""
         if self.clause.head not in self.clause.words:
             return np.zeros(len(rows))
-        found: Vectors = self.strength[list(self.clause.words).index(self.clause.head), rows].max(axis=1)
+        found: Vectors = self.of_word(self.clause.head)[rows].max(axis=1)
         return found
 
     def has_id(self, thing: str) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from apps.grounding.ranking import affinity, english, verbs, words
 from apps.grounding.ranking.background import Background
 from apps.grounding.ranking.cards import Card, segments
 from apps.grounding.ranking.decks import Deck
-from apps.grounding.ranking.encoder import WIDTH, Embed
+from apps.grounding.ranking.encoder import WIDTH, Encoder
 from apps.grounding.ranking.lexicon import Lexicon
 from apps.grounding.ranking.routes import Routes
 
@@ -21,8 +21,8 @@ _ENDINGS = set(map(words.stem, english.ENDINGS))
 
 
 class Index:
-    def __init__(self, decks: Mapping[str, Deck], embed: Embed) -> None:
-        self.embed = embed
+    def __init__(self, decks: Mapping[str, Deck], encoder: Callable[[], Encoder]) -> None:
+        self.encoder = encoder  # Loaded when it is first needed.
         self.cards: list[Card] = []
         spelled: dict[str, str] = {}
         vectors: dict[str, np.ndarray] = {}
@@ -40,7 +40,9 @@ class Index:
         self.texts = [matrix([card.texts[n] for card in cards]) for n in range(3)]
         self.headings, self.descriptions, _ = self.texts
         self.background = Background(self.headings, matrix)
-        self.lexicon = Lexicon(cards, spelled, matrix(list(spelled.values())), self.background, embed)
+        self.lexicon = Lexicon(
+            cards, spelled, matrix(list(spelled.values())), self.background, lambda words: encoder()(words)
+        )
         self.routes = Routes(cards)
         self.row_of = {(card.source, card.operation_id): row for row, card in enumerate(cards)}
         self.declared: dict[str, list[int]] = defaultdict(list)  # By the wording of an author's intent.

@@ -8,6 +8,7 @@ import numpy as np
 from apps.grounding.ranking import confidence, plans, reading, targets, weights, words
 from apps.grounding.ranking.encoder import Vectors, direction
 from apps.grounding.ranking.evidence import Evidence
+from apps.grounding.ranking.hearing import Heard
 from apps.grounding.ranking.index import Index
 from apps.grounding.ranking.plans import Setting
 from apps.grounding.ranking.reading import Clause
@@ -46,10 +47,8 @@ class Weighed:
         return list(zip(self.rows[order].tolist(), self.target_chances[order].tolist(), strict=True))
 
 
-def weigh(index: Index, intent: str, visible: np.ndarray, allowed: np.ndarray, recall: Recall | None) -> list[Weighed]:
-    clauses = reading.read(intent, index.lexicon.vocabulary)
-    names = [name for clause in clauses for name in clause.names][:4]
-    vectors = index.embed([clause.text for clause in clauses] + names)
+def weigh(index: Index, heard: Heard, visible: np.ndarray, allowed: np.ndarray, recall: Recall | None) -> list[Weighed]:
+    clauses, names, vectors = heard.clauses, heard.names, heard.vectors()
     people = {
         name.lower()
         for name, vector in zip(names, vectors[len(clauses) :], strict=True)
@@ -120,4 +119,5 @@ def _chances(totals: Vectors, columns: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 def vector_of(index: Index, intent: str) -> Vectors:
     """The vector that `weigh` hands to its recall."""
-    return direction(index.embed([clause.text for clause in reading.read(intent, index.lexicon.vocabulary)]))
+    heard = Heard(index, intent)
+    return direction(heard.vectors()[: len(heard.clauses)])

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -39,7 +39,12 @@ class Bounds:
     root: Path
     hidden: tuple[Path, ...] = ()
     toolchains: tuple[Path, ...] = ()
-    code: Code = Code()  # noqa: RUF009  (it is frozen)
+    find_code: Callable[[], Code] = Code
+
+    @cached_property
+    def code(self) -> Code:
+        """It takes queries, which a plain read does without."""
+        return self.find_code()
 
     def place(self, real: Path) -> Place:
         inside = real.is_relative_to(self.root)

@@ -58,9 +58,8 @@ SWEEP_SECONDS = 0.5
 WORKER_SLOTS = {"rides": count("INTERLOCK_RIDE_SLOTS", 16), "runs": count("INTERLOCK_RUN_SLOTS", 8)}
 
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    {"socket_timeout": 5, "socket_connect_timeout": 2} if REDIS_URL else {"polling_interval": 0.01}
-)
+CELERY_BROKER_TRANSPORT = None if REDIS_URL else "apps.runs.embedded_broker:Transport"
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "chores"
 CELERY_TASK_IGNORE_RESULT = True
