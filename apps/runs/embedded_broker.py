@@ -21,7 +21,7 @@ class Transport(memory.Transport):
     Channel = _Channel
     cycle: Any
 
-    def drain_events(self, connection: Any, **options: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **options: Any) -> None:
         _arrived.clear()
         try:
             self.cycle.get(self._deliver)

@@ -1,10 +1,10 @@
-"""Every command that ends by itself, start-up included, in a small installation and a large one."""
+"""Every command, start-up included, in a small installation and a large one."""
 
 import json
 
 from benchmarks.speed import bench, load
 from benchmarks.speed.everything_else import timed
-from tests.support.machine import data_folder
+from tests.support.machine import data_folder, eventually
 from tests.support.slack import MockSlack
 
 HEADING = ("Command", "Small", "Large")
@@ -39,6 +39,7 @@ def commands():
             time("classify ls")
             time("import_mcp mcp.json", check=False)
             time("upstream status")
+            time("console --project project", stdin="/exit\n")
             time("evaluate key.json")
             time("import_answer_key key.json")
             time("migrate")
@@ -46,8 +47,27 @@ def commands():
             time("backup all.zip --with-key")
             time("restore all.zip", INTERLOCK_HOME=str(install.folder / "restored"))
             time("prune --days 1")
+            time("prepare_demo")
     for name, pair in figures.items():
         timed(f"`{name}`", *pair)
 
 
-ALL = [commands]
+def starts():
+    """The commands that go on: `serve` until it first answers, and `worker` until it says that it is running."""
+    figures = {"serve": [], "worker": []}
+    for spec, steps, _ in SIZES:
+        with bench.interlock(production=True) as install:
+            install.run("import_spec", data_folder("specs") / spec)
+            bench.inside(install, "add_history", steps)
+
+            def work(install=install):
+                install.spawn("worker")
+                eventually(lambda: "The worker is running." in install.log)
+
+            figures["worker"].append(load.median_ms(work, 1))
+            figures["serve"].append(load.median_ms(install.serve, 1))
+    for name, pair in figures.items():
+        timed(f"`{name}` on PostgreSQL", *pair)
+
+
+ALL = [commands, starts]
