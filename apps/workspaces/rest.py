@@ -5,6 +5,8 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.defaults import page_not_found
 from rest_framework import authentication, exceptions, pagination, parsers
 from rest_framework.response import Response
 
@@ -45,6 +47,12 @@ class Pages(pagination.CursorPagination):
     page_size = 100
     page_size_query_param = "limit"
     max_page_size = 1000
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": "There is no such address. /api/v1/openapi.json lists them."}, status=404)
+    return page_not_found(request, exception)
 
 
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:

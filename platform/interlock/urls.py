@@ -16,6 +16,7 @@ def _routes(module: str) -> list[URLPattern | URLResolver]:
 
 admin.autodiscover()
 
+handler404 = "apps.workspaces.rest.not_found"
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("api/v1/", include(_routes("api"))),

@@ -204,3 +204,10 @@ def test_the_openapi_document_is_valid_and_interlock_imports_it(world, tmp_path)
     imported = Action.objects.filter(source__workspace=world.workspace).values_list("operation_id", flat=True)
     described = {operation["operationId"] for path in document["paths"].values() for operation in path.values()}
     assert set(imported) == described >= {"inbox_approve_create", "runs_create", "secrets_create"}
+
+
+def test_an_unknown_rest_address_is_answered_in_json_and_a_missing_slash_is_still_added(world):
+    unknown = world.rest().get("inboxes/")
+    assert (unknown.status_code, "openapi.json" in unknown.json()["detail"]) == (404, True)
+    assert world.rest().get("inbox").headers["location"] == "/api/v1/inbox/"
+    assert "text/html" in world.web().get("/nowhere/")["content-type"]
