@@ -12,7 +12,7 @@ import pytest
 from django.db import transaction
 from django.utils.timezone import now
 
-from apps.gate import callers
+from apps.gate import admission, callers
 from apps.runs import services as runs
 from apps.runs.grants import Grants
 from apps.runs.leases import Lease, locked
@@ -61,6 +61,17 @@ def test_a_message_whose_result_was_held_up_is_sent_once(world, agent):
             may_answer.set()
             calling.result()
         eventually(lambda: not Run.objects.filter(workspace=world.workspace, steps__status="running"))
+        agent.call("slack_notify", text="Refunded.")
+        assert len(slack.messages) == 1
+
+
+def test_a_message_whose_caller_left_as_it_was_admitted_is_sent_once_and_asks_nobody(world, agent, monkeypatch):
+    begin = admission._begin
+    monkeypatch.setattr(admission, "_begin", lambda ticket, held: (ticket.abandoned.wait(30), begin(ticket, held))[-1])
+    with MockSlack() as slack:
+        slack.connect(world)
+        give_up(agent, "slack_notify", text="Refunded.")
+        eventually(lambda: Step.objects.filter(run__workspace=world.workspace, name="slack_notify", status="completed"))
         agent.call("slack_notify", text="Refunded.")
         assert len(slack.messages) == 1
 
