@@ -17,10 +17,11 @@ PATIENCE = 0.01  # Seconds after which finished work is handed over, and slow wo
 
 Outcome = tuple[Any, BaseException | None]
 Job = tuple[asyncio.Future[Outcome], Context, Callable[[], Any]]
+Shift = tuple[ThreadPoolExecutor, object]  # One thread's spell of work, and the pool that it is from.
 
 
 class Crew:
-    """The threads that all lanes share. `tidy` is called in one after a batch, and after a failure."""
+    """The threads that all lanes share. `tidy` is called in one after a batch."""
 
     def __init__(self, usual: int, spare: int, tidy: Callable[[], None]) -> None:
         self.usual, self.most, self.tidy = usual, usual + spare, tidy
@@ -33,7 +34,7 @@ class Lane:
         self.loop, self._crew = asyncio.get_running_loop(), crew
         self._waiting: deque[Job] = deque()
         self._finished: deque[tuple[asyncio.Future[Outcome], Outcome]] = deque()
-        self._began: dict[object, float] = {}  # For each thread, when it took up its present work.
+        self._began: dict[Shift, float] = {}  # For each shift, when it took up its present work.
         self._due = self._watched = False
 
     def add(self, work: Callable[[], Any]) -> "asyncio.Future[Outcome]":
@@ -44,12 +45,14 @@ class Lane:
             self.loop.call_soon(self._tend)  # After the other calls that are ready have added theirs.
         return future
 
-    def _tend(self, ended: object = None) -> None:
+    def _tend(self, ended: Shift | None = None) -> None:
         self._due = False
-        self._began.pop(ended, None)
+        if ended:
+            del self._began[ended]
         crew = self._crew
         for _ in range(min(len(self._waiting), crew.usual - self._moving(), crew.most - len(self._began))):
-            self._start(crew.regulars if len(self._began) < crew.usual else crew.spares)
+            regulars = sum(pool is crew.regulars for pool, _ in self._began)
+            self._start(crew.regulars if regulars < crew.usual else crew.spares)
         while self._finished:
             future, outcome = self._finished.popleft()
             if not future.cancelled():
@@ -59,11 +62,11 @@ class Lane:
             self.loop.call_later(PATIENCE, self._watch)
 
     def _start(self, pool: ThreadPoolExecutor) -> None:
-        self._began[thread := object()] = time.monotonic()
+        self._began[shift := (pool, object())] = time.monotonic()
         try:
-            pool.submit(self._drain, thread)
+            pool.submit(self._drain, shift)
         except RuntimeError as error:  # Python is exiting.
-            del self._began[thread]
+            del self._began[shift]
             self._finished += [(future, (None, error)) for future, _, _ in self._taken()]
 
     def _taken(self) -> Iterator[Job]:
@@ -79,7 +82,7 @@ class Lane:
         lately = time.monotonic() - PATIENCE
         return sum(began > lately for began in list(self._began.values()))
 
-    def _drain(self, thread: object) -> None:
+    def _drain(self, shift: Shift) -> None:
         try:
             for future, context, work in self._taken():
                 try:
@@ -87,10 +90,9 @@ class Lane:
                         self._finished.append((future, (context.run(work), None)))
                 except BaseException as error:
                     self._finished.append((future, (None, error)))
-                    self._crew.tidy()
-                self._began[thread] = time.monotonic()
+                self._began[shift] = time.monotonic()
                 if self._moving() > self._crew.usual:  # What was slow is over, and was overtaken.
                     break
             self._crew.tidy()
         finally:
-            self.loop.call_soon_threadsafe(self._tend, thread)
+            self.loop.call_soon_threadsafe(self._tend, shift)

@@ -32,8 +32,16 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
     """For a few milliseconds of database or CPU work."""
     if not hasattr(_here, "lane") or _here.lane.loop is not asyncio.get_running_loop():
         _here.lane = Lane(_quick)
+
+    def tidily() -> T:
+        try:
+            return work(*args, **kwargs)
+        finally:
+            if connection.errors_occurred:  # It may be broken, and the rest of the batch would get it.
+                release_connection()
+
     result: T
-    result, error = await _here.lane.add(lambda: work(*args, **kwargs))
+    result, error = await _here.lane.add(tidily)
     if error is not None:
         raise error
     return result

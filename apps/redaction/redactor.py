@@ -54,7 +54,7 @@ class Redactor:
             return self._has_numbers or any(
                 each.find_matches_as_indexes(marshal.dumps(value)) for each in self._finders
             )
-        except ValueError:  # It takes no subclasses.
+        except ValueError:  # A subclass, such as one of Django's choices.
             return True
 
     def _masked(self, value: Any) -> Any:

@@ -142,7 +142,7 @@ def _environment(run: Run, clearance: Clearance, command: str) -> dict[str, str]
     settings = [] if clearance.sandboxed else [("safe.bareRepository", "explicit")]
     if _only_branches(command):  # A hook could run the agent's code while the settings are writable.
         settings.append(("core.hooksPath", "/dev/null"))
-    if not clearance.read_only and clearance.bounds.code.folders:  # There, Python's caches are protected too.
+    if clearance.guards_folders:  # There, Python's caches are protected too.
         environment["PYTHONDONTWRITEBYTECODE"] = "1"
     if clearance.secrets:
         aliases.check_open_to_agents(run.workspace_id, clearance.secrets)

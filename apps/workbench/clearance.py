@@ -30,6 +30,7 @@ class Clearance:
     bounds: Bounds
     sandboxed: bool
     read_only: bool
+    guards_folders: bool = False  # Of code that runs on the host.
     needs_placeholders: bool = False
     network: bool = False
     readable: set[Path] = field(default_factory=set)
@@ -80,6 +81,8 @@ def verdict(project: Project, command: str, needs: list[str]) -> Verdict:
             judgement.findings.append(Finding(Risk.UNCLEAR, reason, command))
 
     clearance = Clearance(project, bounds, sandboxed, read_only=judgement.risk is Risk.READ)
+    # Found here, where a failed query is a refusal. Once the command is begun, it would be an unknown outcome.
+    clearance.guards_folders = not clearance.read_only and bool(bounds.code.folders)
     # They are for code that can't be seen. Git's clean, stash and checkout would trip over them, as would a scaffolder.
     if judgement.risk <= Risk.UNCLEAR and not any(words[0] == "git" for words, _ in judgement.parts):
         clearance.needs_placeholders = any(f.risk in (*_RUNS_UNSEEN_CODE, Risk.UNCLEAR) for f in judgement.findings)

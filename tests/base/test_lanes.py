@@ -29,7 +29,7 @@ def test_each_piece_of_work_has_its_own_outcome_and_its_callers_context(crew):
 
     first, (_, error), last = run(main())
     assert (first, type(error), last) == ((4, None), ZeroDivisionError, (3, None))
-    assert len(crew.tidied) >= 2
+    assert crew.tidied
 
 
 def test_blocked_work_holds_up_neither_what_came_before_it_nor_what_comes_after(crew):
@@ -46,6 +46,25 @@ def test_blocked_work_holds_up_neither_what_came_before_it_nor_what_comes_after(
         return await blocked
 
     assert run(main()) == (True, None)
+
+
+def test_a_free_regular_thread_is_used_while_every_spare_is_blocked(crew):
+    releases, started = [threading.Event() for _ in range(3)], threading.Semaphore(0)
+
+    async def main():
+        lane, blocked = Lane(crew), []
+        for release in releases:
+            blocked.append(lane.add(lambda release=release: started.release() or release.wait(30)))
+            await asyncio.to_thread(started.acquire)
+        releases[0].set()
+        await blocked[0]
+        await asyncio.sleep(0.05)
+        assert await lane.add(lambda: [future.done() for future in blocked]) == ([True, False, False], None)
+        for release in releases:
+            release.set()
+        await asyncio.gather(*blocked)
+
+    run(main())
 
 
 def test_work_that_is_cancelled_before_it_begins_is_not_done(crew):

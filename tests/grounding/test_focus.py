@@ -298,6 +298,7 @@ def test_a_missing_model_is_named_and_a_folder_can_supply_it(world, spec, tmp_pa
     from django.test import override_settings
 
     with override_settings(MODEL_DIR=str(tmp_path)):
+        assert world.agent().call("sioma_focus", intent="list customers")["status"] == "none"  # Nothing to rank yet.
         specs.import_spec(world, spec)
         with pytest.raises(ToolError, match=r"INTERLOCK_MODEL_DIR .* lacks onnx/model_quantized.onnx"):
             world.agent().call("sioma_focus", intent="list customers")

@@ -13,5 +13,6 @@ class Heard:
         self.intent = intent
         self.clauses = reading.read(intent, index.lexicon.vocabulary)
         self.names = [name for clause in self.clauses for name in clause.names][:MOST_NAMES]
-        # Called, it gives a vector for each clause and then for each name.
-        self.vectors = index.encoder().begin([clause.text for clause in self.clauses] + self.names)
+        texts = [clause.text for clause in self.clauses] + self.names
+        # Called, it gives a vector for each text. With nothing to rank, the model may never be needed.
+        self.vectors = index.encoder().begin(texts) if index.cards else lambda: index.encoder()(texts)
