@@ -19,7 +19,7 @@ THINGS = ("open issues", "a pull request review", "release assets", "team member
 PLACES = ("in the repository", "of the organization", "for the user", "on the branch", "in the project")
 
 
-statuses = Counter()  # Of every focus so far.
+statuses = Counter()  # Of every focus since they were last checked.
 
 
 def intent(n):
@@ -35,7 +35,16 @@ def focused(result, n):
 
 def has(field):
     """A check that the result has something in this field."""
-    return lambda result, n: result["structuredContent"].get(field) not in (None, "", [])
+    return lambda result, n: result["structuredContent"].get(field) not in (None, False, "", [])
+
+
+def says(field, value):
+    return lambda result, n: result["structuredContent"].get(field) == value
+
+
+def check_most_were_served():
+    assert statuses["serve"] > statuses.total() / 2, statuses
+    statuses.clear()
 
 
 def missing_key(n):
@@ -97,6 +106,16 @@ def fastmcp(python, *arguments):
     port = free_port()
     with serving([python, PEERS / "fastmcp_server.py", port, *arguments], port):
         yield load.Target(f"http://127.0.0.1:{port}/mcp")
+
+
+@contextmanager
+def upstream(install):
+    """Yields the address of an MCP server with an echo tool. The installation's mcp.json calls it `up`."""
+    port = free_port()
+    url = f"http://127.0.0.1:{port}/mcp"
+    (install.folder / "mcp.json").write_text(json.dumps({"mcpServers": {"up": {"url": url}}}))
+    with serving([peer_python(), PEERS / "upstream.py", port], port):
+        yield url
 
 
 def await_port(process, port):

@@ -16,17 +16,17 @@ SIZES = (("link-example.yaml", 1000, 10), ("github.json", 100_000, 1000))
 def commands():
     figures = {}
     for spec, steps, intents in SIZES:
-        with bench.interlock() as install, MockSlack() as slack:
+        with bench.interlock() as install, MockSlack() as slack, bench.upstream(install):
             install.run("import_spec", data_folder("specs") / spec)
             bench.inside(install, "add_history", steps)
             key = {"cases": [{"intent": bench.intent(n), "needs": []} for n in range(intents)]}
             (install.folder / "key.json").write_text(json.dumps(key))
-            (install.folder / "mcp.json").write_text(json.dumps({"mcpServers": {"up": {"url": f"{slack.url}/mcp"}}}))
 
-            def time(line, *, install=install, **options):
-                name, *arguments = line.split()
-                took = load.median_ms(lambda: install.run(name, *arguments, **options), 1)
-                figures.setdefault(name, []).append(took)
+            def time(line, *, install=install, saying="", **options):
+                def run():
+                    assert saying in (said := install.run(*line.split(), **options).stdout), said
+
+                figures.setdefault(line.split()[0], []).append(load.median_ms(run, 1))
 
             time("create_token --user admin --role admin")
             time("sign_in_link admin")
@@ -37,8 +37,8 @@ def commands():
             time("apply manifest.json")
             time("add_project project --name project")
             time("classify ls")
-            time("import_mcp mcp.json", check=False)
-            time("upstream status")
+            time("import_mcp mcp.json", saying="healthy, 1 tool")
+            time("upstream status", saying="healthy, 1 tool")
             time("console --project project", stdin="/exit\n")
             time("evaluate key.json")
             time("import_answer_key key.json")

@@ -50,4 +50,5 @@ def gateway(upstream_url):
             headers = {"Authorization": f"Bearer {token}"}
             reply = httpx2.post(f"http://127.0.0.1:{port}/gateways", json=server, headers=headers, timeout=60)
             assert reply.is_success, reply.text
-            yield load.Target(f"http://127.0.0.1:{port}/mcp/", token, load.LEGACY)
+            # Without a session id, it opens a session with the upstream for every call.
+            yield load.Target(f"http://127.0.0.1:{port}/mcp/", token, load.LEGACY, "Mcp-Session-Id")

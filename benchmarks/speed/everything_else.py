@@ -1,5 +1,6 @@
 """The other tools, pages and commands, on a small input and a large one."""
 
+import statistics
 import time
 
 from benchmarks.counting_api import CountingApi
@@ -15,11 +16,9 @@ ANSWERS = {
     **dict.fromkeys(("write", "edit"), "path"),
     **dict.fromkeys(("ls", "read_project_memory"), "entries"),
     **dict.fromkeys(("write_project_memory", "structured_data_save", "secret_save"), "saved"),
-    **dict.fromkeys(("sioma_board", "sioma_provide", "sioma_inspect", "sioma_abort"), "rideId"),
     "read": "content",
     "slack_notify": "sent",
     "sioma_record_outcome": "recorded",
-    "bash": "output",
     "checkpoint": "checkpointId",
     "activate_skill": "instructions",
     "structured_data_get": "data",
@@ -30,6 +29,12 @@ ANSWERS = {
     "sioma_list_entities": "entities",
     "sioma_explore_entity": "fields",
     "sioma_resolve_path": "hops",
+}
+CHECKS = {
+    **{tool: bench.has(field) for tool, field in ANSWERS.items()},
+    **dict.fromkeys(("sioma_board", "sioma_provide", "sioma_inspect"), bench.says("status", "awaiting-approval")),
+    "sioma_abort": bench.says("status", "aborted"),
+    "bash": bench.says("exitCode", 0),
 }
 
 
@@ -42,7 +47,6 @@ def catalog():
     figures = {}
     for spec, (start, end) in SPECS.items():
         with bench.interlock() as install:
-            token = install.run("create_token", "--user", "admin", "--role", "admin").stdout.strip()
             seen = {
                 "`import_spec`": load.median_ms(lambda s=spec: install.run("import_spec", data_folder("specs") / s), 1)
             }
@@ -56,13 +60,7 @@ def catalog():
                 "sioma_explore_entity": lambda n, start=start: {"entityId": start},
                 "sioma_resolve_path": lambda n, start=start, end=end: {"from": start, "to": end},
             }.items():
-                seen[f"`{tool}`"] = load.latency(install.mcp, tool, arguments, bench.has(ANSWERS[tool]), times=21)
-            pages = bench.inside(install, "time_pages", "*", token)
-            times = sorted(milliseconds for milliseconds, _ in pages.values())
-            seen["The sidebar's pages, median"], seen["The sidebar's pages, slowest"] = (
-                times[len(times) // 2],
-                times[-1],
-            )
+                seen[f"`{tool}`"] = load.latency(install.mcp, tool, arguments, CHECKS[tool], times=21)
         for work, milliseconds in seen.items():
             figures.setdefault(work, []).append(milliseconds)
     for work, pair in figures.items():
@@ -119,10 +117,29 @@ def tools():
                     )
                     rides += [result["structuredContent"]["rideId"] for result in boarded]
                 figures.setdefault(tool, []).append(
-                    load.latency(install.mcp, tool, arguments, bench.has(ANSWERS[tool]), times=TIMES)
+                    load.latency(install.mcp, tool, arguments, CHECKS[tool], times=TIMES)
                 )
     for tool, pair in figures.items():
         timed(f"`{tool}`", *pair)
 
 
-ALL = [catalog, tools]
+def pages():
+    """Six operations and 1,000 steps, and Stripe's spec and 100,000."""
+    figures = {}
+    for spec, steps in zip(SPECS, (1000, 100_000), strict=True):
+        with bench.interlock() as install:
+            token = install.run("create_token", "--user", "admin", "--role", "admin").stdout.strip()
+            install.environment["INTERLOCK_METRICS_TOKEN"] = token
+            install.run("import_spec", data_folder("specs") / spec)
+            bench.inside(install, "add_history", steps)
+            routes = bench.inside(install, "find_pages", token)
+            times = bench.inside(install, "time_pages", list(routes.values()), token, 5)
+        for route, path in routes.items():
+            figures.setdefault(route, []).append(times[path][0])
+    both = {route: pair for route, pair in figures.items() if len(pair) == 2}
+    timed(f"The median of {len(both)} pages", *map(statistics.median, zip(*both.values(), strict=True)))
+    for route in sorted(both, key=lambda route: -both[route][1])[:8]:
+        timed(f"`/{route}`", *both[route])
+
+
+ALL = [catalog, tools, pages]

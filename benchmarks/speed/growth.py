@@ -30,6 +30,7 @@ def operations():
             figures.append(
                 load.latency(install.mcp, "sioma_focus", lambda n: {"intent": bench.intent(n)}, bench.focused, 300)
             )
+            bench.check_most_were_served()
     compare("`sioma_focus`: GitHub's operations, once and ten times", *figures)
 
 
@@ -90,7 +91,12 @@ def blocked():
             await asyncio.sleep(20)
             assert not any(call.done() for call in asking)
             other = await asyncio.to_thread(
-                load.latency, install.mcp, "structured_data_get", bench.missing_key, bench.has("found"), times=500
+                load.latency,
+                install.mcp,
+                "structured_data_get",
+                bench.missing_key,
+                bench.says("found", False),
+                times=500,
             )
             with psycopg.connect(install.postgres.url) as database:
                 [sessions] = database.execute(
@@ -132,7 +138,7 @@ def processes():
                 targets,
                 "structured_data_get",
                 bench.missing_key,
-                lambda r, n: "found" in r["structuredContent"],
+                bench.says("found", False),
                 connections=32,
             )
             for targets in (both[:1], both)

@@ -8,6 +8,7 @@ from functools import partial
 import uvloop
 from django.db import connection, transaction
 from django.test import Client
+from django.urls import resolve
 from django.utils import timezone
 
 from apps.base import sql
@@ -25,9 +26,21 @@ from apps.runs import journal, leases
 from apps.runs import services as runs
 from apps.runs.grants import Grants
 from apps.runs.models import Run, Step
+from apps.workspaces import openapi
 from apps.workspaces.models import Application, Workspace
 from apps.workspaces.services import ensure_user
 from benchmarks.speed.load import median_ms
+from tests.support.pages import crawl
+
+UNLINKED = (
+    "/admin/login/",
+    "/healthz",
+    "/metrics",
+    "/schemas/manifest.json",
+    "/api/v1/openapi.json",
+    "/.well-known/oauth-protected-resource",
+    "/.well-known/oauth-authorization-server",
+)
 
 
 class Nothing(Arguments):
@@ -87,15 +100,36 @@ def add_history(steps):
     return str(made[-1].pk), str(items[-1].pk)
 
 
-def time_pages(paths, token):
-    """For each path, the median milliseconds and the number of queries. "*" stands for every list in the admin."""
+def _browser(token):
     client = Client(headers={"host": "127.0.0.1", "authorization": f"Bearer {token}"})
     client.force_login(ensure_user("admin")[0], backend="django.contrib.auth.backends.ModelBackend")
-    if paths == "*":
-        paths = sorted(set(re.findall(r'href="(/admin/[a-z_/-]*)"', client.get("/admin/").text)) - {"/admin/logout/"})
+    return client
+
+
+def find_pages(token):
+    """By route, an address for each page that the admin links to, for each GET of REST's, and for the others."""
+    client, workspace = _browser(token), Workspace.objects.get()
+    run = runs.start("command", grants=Grants(), status="waiting", workspace=workspace)
+    with leases.locked(run):
+        inbox.open_item(run, "question", "question", "Proceed?", step=journal.record(run, "ask", "waiting"))
+    paths = [*crawl(client, lambda path, query: resolve(path).route), *UNLINKED]
+    for path, methods in openapi.document()["paths"].items():
+        listing, parameter, rest = re.fullmatch(r"([^{]*)({\w+})?(.*)", path).groups()
+        if "get" in methods and not parameter:
+            paths.append(path)
+        elif "get" in methods:
+            paths += [f"{listing}{row[parameter[1:-1]]}{rest}" for row in client.get(listing).json()["results"][:1]]
+    return {resolve(path.partition("?")[0]).route: path for path in paths}
+
+
+def time_pages(paths, token, times=11):
+    """For each path, the median milliseconds and the number of queries."""
+    client = _browser(token)
 
     def fetch(path):
-        assert client.get(path, follow=True).status_code == 200, path
+        reply = client.get(path, follow=True)
+        assert reply.status_code == 200 and "/login/" not in str(reply.redirect_chain), path
+        reply.getvalue()
 
     figures = {}
     for path in paths:
@@ -103,7 +137,7 @@ def time_pages(paths, token):
         queries = []
         with connection.execute_wrapper(lambda run, *query, seen=queries: seen.append(1) or run(*query)):
             fetch(path)
-        figures[path] = median_ms(partial(fetch, path), 11), len(queries)
+        figures[path] = median_ms(partial(fetch, path), times), len(queries)
     return figures
 
 

@@ -5,6 +5,7 @@ import itertools
 import json
 import statistics
 import time
+import uuid
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -24,10 +25,11 @@ class Target:
     url: str
     token: str = ""
     revision: str = MODERN
+    session_header: str = ""  # Where each connection is to send a session id of its own.
     ids: itertools.count = field(default_factory=itertools.count)
     numbers: itertools.count = field(default_factory=itertools.count)  # Goes on from one round to the next.
 
-    def request(self, tool, arguments):
+    def request(self, tool, arguments, session):
         params = {"name": tool, "arguments": arguments, **({"_meta": ENVELOPE} if self.revision == MODERN else {})}
         body = json.dumps({"jsonrpc": "2.0", "id": next(self.ids), "method": "tools/call", "params": params}).encode()
         url = urlsplit(self.url)
@@ -35,9 +37,11 @@ class Target:
             f"POST {url.path} HTTP/1.1\r\nHost: {url.netloc}\r\nAuthorization: Bearer {self.token or 'none'}\r\n"
             "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n"
             f"MCP-Protocol-Version: {self.revision}\r\nMcp-Method: tools/call\r\nMcp-Name: {tool}\r\n"
-            f"Content-Length: {len(body)}\r\n\r\n"
+            f"Content-Length: {len(body)}\r\n"
         )
-        return head.encode() + body
+        if self.session_header:
+            head += f"{self.session_header}: {session}\r\n"
+        return f"{head}\r\n".encode() + body
 
 
 class Connection(asyncio.Protocol):
@@ -46,11 +50,12 @@ class Connection(asyncio.Protocol):
         url = urlsplit(target.url)
         transport, self = await asyncio.get_running_loop().create_connection(cls, url.hostname, url.port)
         self.target, self.transport, self.parser = target, transport, httptools.HttpResponseParser(self)
+        self.session = uuid.uuid4().hex
         return self
 
     async def call(self, tool, arguments):
         self.body, self.done = b"", asyncio.get_running_loop().create_future()
-        self.transport.write(self.target.request(tool, arguments))
+        self.transport.write(self.target.request(tool, arguments, self.session))
         await self.done
         reply = json.loads(
             self.body if self.body.startswith(b"{") else self.body.rpartition(b"\ndata:")[2].split(b"\n")[0]

@@ -10,7 +10,7 @@ import httpx2
 
 from benchmarks.counting_api import CountingApi
 from benchmarks.speed import bench, contextforge, load
-from tests.support.machine import eventually, free_port
+from tests.support.machine import eventually
 
 HEADING = ("Work", "Interlock", "Beside", "Ratio", "Target")
 ROUNDS = 3
@@ -40,7 +40,7 @@ def focus():
             ),
             "8×",
         )
-    assert bench.statuses["serve"] > bench.statuses.total() / 2, bench.statuses
+    bench.check_most_were_served()
 
 
 def get():
@@ -69,14 +69,7 @@ def echo(target, tool):
 
 
 def upstream():
-    port = free_port()
-    url = f"http://127.0.0.1:{port}/mcp"
-    with (
-        bench.serving([bench.peer_python(), bench.PEERS / "upstream.py", port], port),
-        bench.interlock() as install,
-        contextforge.gateway(url) as peer,
-    ):
-        (install.folder / "mcp.json").write_text(json.dumps({"mcpServers": {"up": {"url": url}}}))
+    with bench.interlock() as install, bench.upstream(install) as url, contextforge.gateway(url) as peer:
         install.run("import_mcp", "mcp.json")
         install.run("upstream", "trust", "up", "safe")
         install.serve()
@@ -110,10 +103,13 @@ def start():
         with bench.fastmcp(python, bench.github()) as peer:
             assert "###" in text(load.call(peer, "search_tools", query="list issues"))
 
+    def reimport():
+        assert "1 changed" in (said := install.run("import_spec", "changed.json", "--name", "github").stdout), said
+
     def restart():
         server = install.spawn("serve", "--port", install.port)
         bench.await_port(server, install.port)
-        assert load.call(install.mcp, "sioma_focus", intent="list issues")["structuredContent"]["recordId"]
+        assert load.call(install.mcp, "sioma_focus", intent="list issues")["structuredContent"]["operations"]
         peaks.append(bench.status(server, "VmHWM") / 1024)
         server.kill()
         server.wait()
@@ -124,7 +120,7 @@ def start():
         (install.folder / "changed.json").write_text(json.dumps(spec))
         peer = load.median_ms(theirs, ROUNDS)
         imported = load.median_ms(lambda: install.run("import_spec", bench.github(), "--name", "github"), 1)
-        again = load.median_ms(lambda: install.run("import_spec", "changed.json", "--name", "github"), 1)
+        again = load.median_ms(reimport, 1)
         restarted = load.median_ms(restart, ROUNDS)
     for work, ours, target in (
         (f"Restart to first focus, GitHub imported ({max(peaks):.0f} MiB at peak)", restarted, "0.5, under 400 MiB"),
@@ -175,7 +171,7 @@ def bash():
             install.mcp,
             "bash",
             lambda n: {"command": "true"},
-            lambda r, n: r["structuredContent"]["exitCode"] == 0,
+            bench.says("exitCode", 0),
             200,
         )
     bare = ["bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "bash", "-c", "true"]

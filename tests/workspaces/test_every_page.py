@@ -1,12 +1,10 @@
 """Promises about the admin as a whole. They hold for pages that other apps add, too."""
 
 import csv
-import html
 import io
 import json
 import re
 from tempfile import NamedTemporaryFile
-from urllib.parse import urldefrag, urljoin
 
 import pytest
 from django.contrib import admin
@@ -22,6 +20,7 @@ from apps.workspaces import audit, members, openapi, services
 from apps.workspaces.models import AuditEntry, Tenant
 from apps.workspaces.scoped_admin import ScopedAdmin
 from tests.support.asking import approval, new_run, question, unknown
+from tests.support.pages import crawl
 
 
 def fill(world, word):
@@ -39,23 +38,6 @@ def fill(world, word):
     run = new_run(world, word, tenant=tenant)
     journal.record(run, word, "completed", input={word: word})
     return approval(world, word, run=run), question(world, word, run=run), unknown(world, run=run)
-
-
-def crawl(web):
-    """Every page that links lead to, with one sample of each shape of query."""
-    pages, queue, shapes = {}, ["/admin/"], set()
-    while queue:
-        path = queue.pop()
-        reply = web.get(path, follow=True)
-        assert reply.status_code == 200, path
-        pages[path] = reply.getvalue().decode()
-        for link in re.findall(r'<a [^>]*href="([^"]+)"', pages[path]):
-            link = urldefrag(urljoin(path, html.unescape(link))).url
-            shape = link.partition("?")[0], bool(link.partition("?")[2])
-            if link.startswith(("/admin/", "/answer/")) and shape not in shapes:
-                shapes.add(shape)
-                queue.append(link)
-    return pages
 
 
 @pytest.mark.parametrize("role", ["viewer", "admin"])
