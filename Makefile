@@ -1,6 +1,7 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN = .venv/bin
-COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+COMPILE = $(BIN)/uv pip compile --quiet --universal --python-version $(VERSION) --upgrade --no-header --no-annotate
 
 .PHONY: run test setup check bench drill lock
 
@@ -30,10 +31,11 @@ lock: .venv/requirements-dev.txt
 	$(COMPILE) pyproject.toml --output-file requirements.txt
 	$(COMPILE) --group dev --constraint requirements.txt --output-file requirements-dev.txt
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# The copies record which Python and which pins are installed.
+.venv/.python-version: .python-version
+	$(PYTHON) -m venv --clear .venv
+	cp $< $@
 
-# The copy records which pins are installed.
-.venv/%.txt: %.txt | $(BIN)/python
+.venv/%.txt: %.txt .venv/.python-version
 	$(BIN)/python -m pip install --quiet --requirement $<
 	cp $< $@

@@ -90,7 +90,7 @@ def _check_input(kind: str, input: Json) -> None:
         raise Refused("A flow's input must be an object: its parameters by name, and the request body under `body`.")
     try:
         size = len(json.dumps(input, ensure_ascii=False, allow_nan=False).encode())
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refused("The input holds NaN or half of a surrogate pair, or is nested too deeply.") from None
     if size > (largest := LARGEST_COMMAND_INPUT if kind == "command" else LARGEST_INPUT):
         raise Refused(f"The input of a {kind} entrypoint may be up to {largest:,} bytes of JSON.")

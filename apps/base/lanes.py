@@ -37,7 +37,7 @@ class Lane:
         self._began: dict[Shift, float] = {}  # For each shift, when it took up its present work.
         self._due = self._watched = False
 
-    def add(self, work: Callable[[], Any]) -> "asyncio.Future[Outcome]":
+    def add(self, work: Callable[[], Any]) -> asyncio.Future[Outcome]:
         future = self.loop.create_future()
         self._waiting.append((future, copy_context(), work))
         if not self._due:

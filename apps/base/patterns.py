@@ -15,5 +15,5 @@ def search(pattern: str, text: str) -> bool | None:
 def _matcher(pattern: str) -> SchemaValidator | None:
     try:
         return SchemaValidator(core_schema.str_schema(pattern=pattern, regex_engine="rust-regex"))
-    except (SchemaError, UnicodeError):
+    except SchemaError, UnicodeError:
         return None

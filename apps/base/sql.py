@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connections, models
 from django.db.models.base import ModelState
-
-M = TypeVar("M", bound=models.Model)
 
 _SENT_AS_THEY_ARE = (models.BooleanField, models.CharField, models.TextField, models.PositiveIntegerField)
 
@@ -19,7 +17,7 @@ def first_row(statement: str, *parameters: object) -> tuple[Any, ...] | None:
         return row
 
 
-def unsaved(model: type[M], **values: Any) -> M:
+def unsaved[M: models.Model](model: type[M], **values: Any) -> M:
     """`model(**values)`, with each relation named by its column."""
     fixed, made = _defaults(model)
     if unknown := values.keys() - fixed.keys():

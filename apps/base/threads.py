@@ -5,15 +5,11 @@ import contextvars
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ParamSpec, TypeVar
 
 from django.conf import settings
 from django.db import connection
 
 from apps.base.lanes import Crew, Lane
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def release_connection() -> None:
@@ -28,7 +24,7 @@ _slow = ThreadPoolExecutor(64, thread_name_prefix="slow")
 _here = threading.local()
 
 
-async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For a few milliseconds of database or CPU work."""
     if not hasattr(_here, "lane") or _here.lane.loop is not asyncio.get_running_loop():
         _here.lane = Lane(_quick)
@@ -47,7 +43,7 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
     return result
 
 
-async def in_slow_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_slow_thread[**P, T](work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that may block on a process or the network, so that it can't hold up quick calls."""
 
     def tidily() -> T:

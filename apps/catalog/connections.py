@@ -35,7 +35,7 @@ def declared_url(server: str, spec_url: str) -> str:
     """The spec's own server, or "" if that is not a whole address. A relative one starts where the spec was found."""
     try:
         return base_url(urljoin(spec_url, server or "/") if spec_url else server)
-    except (Refused, ValueError):
+    except Refused, ValueError:
         return ""
 
 

@@ -32,7 +32,7 @@ class PlainForm(forms.Form):
             return None
 
 
-def spec_from(file: "UploadedFile[bytes] | None", url: str, options: importing.Options, actor: object) -> specs.Spec:
+def spec_from(file: UploadedFile[bytes] | None, url: str, options: importing.Options, actor: object) -> specs.Spec:
     if bool(file) == bool(url):
         raise Refused("Give either a file or a URL.")
     if file is None:

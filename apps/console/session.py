@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import User
 
@@ -24,8 +24,6 @@ from apps.runs.leases import LeaseLost
 from apps.runs.models import Run
 from apps.workbench import checkpoints, projects
 from apps.workbench.models import Checkpoint, Project
-
-T = TypeVar("T")
 
 RECALLED = 4
 
@@ -75,7 +73,7 @@ class Session:
             self._snapshot(transcript.messages[-1].body["content"])
             self._carry_on(transcript)
 
-    def execute(self, work: Coroutine[Any, Any, T]) -> T:
+    def execute[T](self, work: Coroutine[Any, Any, T]) -> T:
         """Ctrl-C cancels the work and stops its shell command. Any other effect is let finish, to be journalled."""
 
         async def to_the_end() -> T:

@@ -36,7 +36,7 @@ class _Backend(httpcore2.AsyncNetworkBackend):
         for address in others:
             try:
                 return await self._dial(address, port, timeout)
-            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+            except httpcore2.ConnectError, httpcore2.ConnectTimeout:
                 continue
         return await self._dial(last, port, timeout)
 

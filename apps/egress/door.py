@@ -35,7 +35,7 @@ def send(
         # So a write gets a connection of its own, and a read gets a second try.
         try:
             response = _transport(private, pooled=not request.writes).handle_request(outgoing)
-        except (httpx2.NetworkError, httpx2.RemoteProtocolError):
+        except httpx2.NetworkError, httpx2.RemoteProtocolError:
             if exchange.connected:
                 raise
             response = _transport(private, pooled=False).handle_request(outgoing)
@@ -85,7 +85,7 @@ def _prepare(request: Request) -> tuple[httpx2.Request, str]:
         headers = httpx2.Headers(_HEADERS, encoding="utf-8")
         headers.update(httpx2.Headers(request.headers, encoding="utf-8"))
         return httpx2.Request(request.method, request.url, headers=headers, content=request.body), origin
-    except (httpx2.InvalidURL, ValueError):
+    except httpx2.InvalidURL, ValueError:
         raise Blocked(f"The request to {origin} has an address or a header that HTTP can't carry.") from None
 
 

@@ -27,7 +27,7 @@ def tunnel_request(address: str, port: int, seconds: float | None) -> httpcore2.
             raise ValueError
         target = f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
         where = httpcore2.URL(scheme="http", host=proxy.hostname, port=proxy.port or 80, target=target)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise Blocked("INTERLOCK_PROXY must look like http://HOST:PORT or http://USER:PASSWORD@HOST:PORT.") from None
     headers: dict[bytes | str, bytes | str] = {"Host": target}
     if proxy.username:

@@ -54,7 +54,7 @@ class Stream(httpcore2.NetworkStream):
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> "Stream":
+    ) -> Stream:
         return Stream(self._inner.start_tls(ssl_context, server_hostname, current.get().remaining()))
 
     def close(self) -> None:
@@ -76,7 +76,7 @@ class Backend(httpcore2.SyncBackend):
         for address in others:
             try:
                 return self._dial(address, port, exchange)
-            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+            except httpcore2.ConnectError, httpcore2.ConnectTimeout:
                 continue
         return self._dial(last, port, exchange)
 

@@ -32,7 +32,7 @@ REMEMBER_SECONDS = 0.5
 # Higher apps add other ways from a bearer's text to an agent's token.
 token_finders: list[Callable[[str], Token | None]] = [tokens.find]
 
-_remembered: dict[str, tuple[float, "asyncio.Future[Caller]"]] = {}
+_remembered: dict[str, tuple[float, asyncio.Future[Caller]]] = {}
 
 
 class Unauthorized(Refused):

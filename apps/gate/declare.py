@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import pydantic
 from django.db.models import Model
@@ -17,8 +17,6 @@ from apps.gate.callers import Caller
 from apps.gate.permissions import SAFE, Verdict
 from apps.runs.models import Step
 from apps.runs.wakeups import Heartbeat
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Arguments(pydantic.BaseModel):
@@ -110,7 +108,7 @@ _declared: dict[str, Tool] = {}
 providers: list[Callable[[Caller], Mapping[str, Tool]]] = []
 
 
-def tool(*, visible: Callable[[Caller, str], bool], **declaration: Any) -> Callable[[F], F]:
+def tool[F: Callable[..., Any]](*, visible: Callable[[Caller, str], bool], **declaration: Any) -> Callable[[F], F]:
     """Declare `def NAME(call: Call, arguments: SomeArguments)`. Its docstring is what the agent reads."""
 
     def declare(handler: F) -> F:

@@ -51,7 +51,7 @@ def store(ticket: Ticket) -> Step:
     try:
         with transaction.atomic():
             result = ticket.tool.handler(ticket.call, ticket.arguments)
-    except (OperationalError, InterfaceError):
+    except OperationalError, InterfaceError:
         raise
     except Exception as error:
         result = error

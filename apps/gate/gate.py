@@ -4,7 +4,7 @@ import asyncio
 import threading
 from collections.abc import Callable, Coroutine
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from apps.base import logs
 from apps.base.errors import Refused
@@ -16,8 +16,6 @@ from apps.gate.ticket import Ticket
 from apps.inbox.models import Item
 from apps.runs import group_commit, wakeups
 from apps.runs.models import Step
-
-T = TypeVar("T")
 
 BLOCKED = (Step.Status.WAITING, Step.Status.UNKNOWN)
 
@@ -121,7 +119,7 @@ def _meanwhile(step: Step) -> JsonObject:
     return step.output or {"status": "pending_approval", "step_id": str(step.pk)}
 
 
-async def _regardless(work: Coroutine[Any, Any, T]) -> T:
+async def _regardless[T](work: Coroutine[Any, Any, T]) -> T:
     """A client that disconnects must not interrupt an effect halfway."""
     task = asyncio.create_task(work)
     _unfinished.add(task)

@@ -34,7 +34,7 @@ class Ticket:
     rest: Callable[[], Step | None] | None = None  # Finishes a read whose handler returned `Later`.
 
     @classmethod
-    def issue(cls, caller: Caller, name: str, raw: JsonObject, key: str | None, abandoned: Event) -> "Ticket":
+    def issue(cls, caller: Caller, name: str, raw: JsonObject, key: str | None, abandoned: Event) -> Ticket:
         tool = declare.find(caller, name)
         return cls(Call(caller), tool, raw, tool.parse(raw), key, abandoned)
 

@@ -59,7 +59,7 @@ async def _peek(request: Request) -> tuple[bool, Receive]:
 
     try:
         tool = declare.declared()[orjson.loads(unread[0]["body"])["params"]["name"]]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         return False, receive
     return tool.effect is declare.Effect.NONE and not tool.follow, receive
 

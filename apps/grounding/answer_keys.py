@@ -32,7 +32,7 @@ class Case(pydantic.BaseModel):
     expectedEntityId: str | None = None
 
     @pydantic.model_validator(mode="after")
-    def has_one_answer(self) -> "Case":
+    def has_one_answer(self) -> Case:
         if (self.needs is not None) == ("expectedEntityId" in self.model_fields_set):
             raise ValueError("give either needs or expectedEntityId")
         return self

@@ -21,13 +21,13 @@ FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _loading = threading.Lock()
 
 
-def encoder() -> "Encoder":
+def encoder() -> Encoder:
     with _loading:
         return _load(settings.MODEL_DIR)
 
 
 @cache
-def _load(folder: str) -> "Encoder":
+def _load(folder: str) -> Encoder:
     from apps.grounding.ranking.encoder import Encoder
 
     paths = [_in_folder(Path(folder), name) if folder else _fetched(name) for name in FILES]

@@ -31,7 +31,7 @@ def wording_of(intent: str) -> str:
     return jsons.digest(wording(intent))[:32]
 
 
-def rows_for(workspace_id: int, catalog: "Catalog", intent: str) -> list[int] | None:
+def rows_for(workspace_id: int, catalog: Catalog, intent: str) -> list[int] | None:
     """The operations verified for exactly this intent. Empty means verified as impossible, and None not verified."""
     from apps.grounding.ranking.words import wording
 
@@ -51,7 +51,7 @@ def stands(verified: VerifiedIntent) -> bool:
     return _standing(indexes.catalog(verified.workspace_id), verified.operations, verified.catalog_digest) is not None
 
 
-def _standing(catalog: "Catalog", operations: list[jsons.JsonObject], catalog_digest: str) -> list[int] | None:
+def _standing(catalog: Catalog, operations: list[jsons.JsonObject], catalog_digest: str) -> list[int] | None:
     """The rows of a stored answer, or None once it has lapsed."""
     if not operations:
         return [] if catalog_digest == catalog.digest else None
@@ -66,7 +66,7 @@ def _standing(catalog: "Catalog", operations: list[jsons.JsonObject], catalog_di
 
 def confirm(
     workspace_id: int,
-    catalog: "Catalog",
+    catalog: Catalog,
     intent: str,
     rows: Sequence[int],
     *,

@@ -61,7 +61,7 @@ class ItemAdmin(ScopedAdmin):
         rows = super().get_queryset(request).prefetch_related("workspace").select_related("decided_by", "run__tenant")
         return rows.defer("shown", "edit", "form", "run__input", "run__output", "run__state")
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         from_insights = lookup in ("run__agent_name__exact", "run__tenant__id__exact", "run__tenant__isnull")
         return from_insights or super().lookup_allowed(lookup, value, request)
 

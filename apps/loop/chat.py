@@ -151,7 +151,7 @@ async def _ask(client: httpx2.AsyncClient, url: str, body: bytes, on_text: Calla
                     return reply
                 try:
                     text = reply.add(json.loads(data))
-                except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError):
+                except ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError:
                     raise Refused("its reply is not a chat completion") from None
                 if text:
                     on_text(text)
@@ -187,5 +187,5 @@ async def _whole(response: httpx2.Response) -> str:
 def _complaint(body: str) -> str:
     try:
         return str(json.loads(body)["error"]["message"])
-    except (ValueError, TypeError, LookupError, RecursionError):
+    except ValueError, TypeError, LookupError, RecursionError:
         return " ".join(body.split()) or "with no explanation"

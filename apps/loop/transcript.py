@@ -58,7 +58,7 @@ class Transcript:
         with self.lease.fenced():
             self._append({"role": "user", "content": text})
 
-    def add_reply(self, reply: "Reply", model: str, started_at: datetime) -> None:
+    def add_reply(self, reply: Reply, model: str, started_at: datetime) -> None:
         body = reply.message
         sealed = keyring.seal(json.dumps(body["tool_calls"])) if reply.calls else ""
         if reply.calls:
@@ -109,7 +109,7 @@ def forget_calls(run: Run) -> None:
 def _call(key: str, call: JsonObject) -> ToolCall:
     try:
         arguments = json.loads(call["function"]["arguments"].strip() or "{}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         arguments = None
     return ToolCall(key, call["id"], call["function"]["name"], arguments if isinstance(arguments, dict) else None)
 

@@ -17,7 +17,7 @@ def checked(expression: str) -> str:
 def checked_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise ValueError("write an IANA time zone, such as Europe/Oslo") from None
     return name
 

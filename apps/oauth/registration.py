@@ -5,7 +5,7 @@ Anyone may register, since a client can do nothing until an admin agrees.
 
 import re
 import secrets
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 import pydantic
@@ -51,9 +51,6 @@ class Document(Metadata):
     token_endpoint_auth_methods_supported: list[str] = []
 
 
-M = TypeVar("M", bound=Metadata)
-
-
 def register(body: bytes) -> JsonObject:
     metadata = _read(Metadata, body)
     secret, public = secrets.token_urlsafe(32), metadata.token_endpoint_auth_method == "none"
@@ -88,7 +85,7 @@ def fetch(url: str) -> None:
         raise Refused(f"The client's metadata document can't be used. {error}") from None
 
 
-def _read(shape: type[M], body: bytes) -> M:
+def _read[M: Metadata](shape: type[M], body: bytes) -> M:
     if len(body) > LARGEST_REGISTRATION:
         raise Refused(f"A client's metadata may be up to {LARGEST_REGISTRATION:,} bytes.")
     try:

@@ -74,7 +74,7 @@ def _keys_for(manifest: JsonObject) -> list[str]:
     keys = ours if settings.VAULT_KEYS else list(dict.fromkeys([*ours, *(manifest["keys"] or [])]))
     try:
         MultiFernet(map(Fernet, keys)).decrypt(manifest["key_check"])
-    except (InvalidToken, ValueError):
+    except InvalidToken, ValueError:
         raise Refused(
             f"The key that this backup is encrypted with is missing. Copy the old vault.key to {keyring.key_file()}, "
             "or set INTERLOCK_VAULT_KEYS."

@@ -17,7 +17,7 @@ class WorkflowAdmin(ScopedAdmin):
     list_select_related = ["source"]
     search_fields = ["name", "summary"]
     ordering = ["name"]
-    fields = readonly_fields = ["source", "what", "writes", "slots", "steps", "imported_at"]
+    fields = readonly_fields = ("source", "what", "writes", "slots", "steps", "imported_at")
 
     @admin.display(description="Summary")
     def what(self, workflow: Workflow) -> str:

@@ -20,7 +20,7 @@ from apps.rails.sending import sender
 
 FRESH_SECONDS = 0.5
 
-_listed: dict[int, tuple[float, dict[str, "Shelf"]]] = {}
+_listed: dict[int, tuple[float, dict[str, Shelf]]] = {}
 
 
 @dataclass

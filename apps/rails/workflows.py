@@ -110,7 +110,7 @@ class _Catalog:
         found = self._matching(description, path=path, **({"method": method} if method else {}))
         return self._only(found, f"{method} {path}".strip())
 
-    def imported(self, workflow_id: str) -> tuple[Document, "_Catalog"]:
+    def imported(self, workflow_id: str) -> tuple[Document, _Catalog]:
         found = list(Workflow.objects.filter(source__workspace=self.workspace_id, name=workflow_id)[:2])
         if len(found) != 1:
             raise Refused(f"This workspace has {'several' if found else 'no'} imported workflows named {workflow_id}.")

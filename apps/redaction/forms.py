@@ -29,7 +29,7 @@ def _parts(secret: str) -> Iterator[str]:
     """The secret pieces of a JSON document, a key file, a URL or `user:password`."""
     try:
         document = json.loads(secret)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         document = None
     if isinstance(document, dict | list):
         for name, value in _leaves("", document):

@@ -20,7 +20,7 @@ class Growing:
     base_names: frozenset[str] = frozenset()
     base: Redactor = field(default_factory=Redactor)
 
-    def following(self, names: frozenset[str], value_of: Callable[[str], str]) -> "Growing":
+    def following(self, names: frozenset[str], value_of: Callable[[str], str]) -> Growing:
         """Each name stands for one value for ever, and grows with its length, as its ciphertext does."""
         if names == self.names:
             return self

@@ -19,7 +19,7 @@ class Redactor:
         self._finders = [BytesAhoCorasick(patterns, implementation=Implementation.ContiguousNFA)] if patterns else []
         self._has_numbers = any(form.removeprefix("-").isdecimal() for form in forms)
 
-    def including(self, *secrets: str) -> "Redactor":
+    def including(self, *secrets: str) -> Redactor:
         """A redactor that also masks values that aren't in the vault, such as a fetched access token."""
         wider = Redactor(secrets)
         wider._finders += self._finders

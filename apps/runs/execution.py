@@ -47,7 +47,7 @@ def execute(lease: Lease) -> None:
         with suppress(LeaseLost), leases.renewing(lease.run):
             try:
                 kinds.kinds[lease.run.kind].execute(lease)
-            except (LeaseLost, OperationalError, InterfaceError):
+            except LeaseLost, OperationalError, InterfaceError:
                 raise  # A database that went away is no fault of the run: its lease ends and it is tried again.
             except Refused as refusal:
                 services.fail(lease, str(refusal))

@@ -18,7 +18,7 @@ class Grants:
     secrets: dict[str, str] = field(default_factory=dict)  # `read` or `read_write`, by alias.
 
     @classmethod
-    def of(cls, manifest: Manifest | None, token: Token | None = None) -> "Grants":
+    def of(cls, manifest: Manifest | None, token: Token | None = None) -> Grants:
         document = manifest.document if manifest else {}
         return cls(
             tools=[document.get("tools") or []],
@@ -27,7 +27,7 @@ class Grants:
             secrets=dict(document.get("secrets") or {}),
         )
 
-    def within(self, parent: "Grants") -> "Grants":
+    def within(self, parent: Grants) -> Grants:
         return Grants(
             tools=self.tools + parent.tools,
             sources=self.sources + parent.sources,

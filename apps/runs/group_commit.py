@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from django.db import transaction
@@ -14,7 +13,6 @@ from apps.base.threads import in_thread
 
 LARGEST_GROUP = 200
 
-T = TypeVar("T")
 Waiting = list[tuple[list[Model], asyncio.Future[None]]]
 
 _waiting: WeakKeyDictionary[asyncio.AbstractEventLoop, Waiting] = WeakKeyDictionary()
@@ -22,7 +20,7 @@ _preparing: WeakKeyDictionary[asyncio.AbstractEventLoop, int] = WeakKeyDictionar
 _writers: set[asyncio.Task[None]] = set()
 
 
-async def prepare(work: Callable[[], T], rows_of: Callable[[T], list[Model]]) -> T:
+async def prepare[T](work: Callable[[], T], rows_of: Callable[[T], list[Model]]) -> T:
     """Do the work in a thread, and commit whatever rows come of it."""
     loop = asyncio.get_running_loop()
 

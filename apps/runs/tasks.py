@@ -11,7 +11,7 @@ IDLE = timedelta(minutes=30)
 
 
 @shared_task(bind=True)
-def advance(self: "Task[[str], None]", run_id: str) -> None:
+def advance(self: Task[[str], None], run_id: str) -> None:
     execution.work(run_id, str((self.request.delivery_info or {})["routing_key"]))
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
@@ -18,7 +18,6 @@ from apps.runs import doorbell
 if TYPE_CHECKING:
     import redis
 
-T = TypeVar("T")
 Heartbeat = Callable[[], Awaitable[None]]
 
 log = logging.getLogger(__name__)
@@ -39,7 +38,7 @@ def notify(key: object) -> None:
     transaction.on_commit(announce)
 
 
-async def until(
+async def until[T](
     key: object, look: Callable[[], tuple[bool, T]], seconds: float | None, heartbeat: Heartbeat | None = None
 ) -> T:
     """Call `look` in a thread after each change, until it says done or the time is up. Returns what it last saw."""
@@ -84,7 +83,7 @@ def _wake(key: str) -> None:
 
 
 @cache
-def _redis() -> "redis.Redis":
+def _redis() -> redis.Redis:
     import redis
 
     return redis.Redis.from_url(

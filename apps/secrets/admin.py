@@ -33,7 +33,7 @@ class SecretAdmin(ScopedAdmin):
         return False  # Only its value changes, through `rotate`.
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        response = super().changelist_view(request)
+        response: Any = super().changelist_view(request)
         if changelist := getattr(response, "context_data", {}).get("cl"):
             users = {pk: overview.users(pk) for pk in {secret.workspace_id for secret in changelist.result_list}}
             response.context_data["rows"] = [

@@ -47,7 +47,7 @@ class ConnectionAdmin(ScopedAdmin):
     detail_template = "slack/connection.html"
     list_display = ["workspace", "channel", "announces"]
 
-    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         own = ["workspace", "bot_token", "channel", "webhook", "signing_secret", "app_token"]
         return [*own, *["remove"] * bool(obj), "announces", *["api_url"] * request.user.is_superuser]
 
@@ -83,7 +83,7 @@ class PersonAdmin(ScopedAdmin):
     icon = None
     view_role = Role.ADMIN
     empty_text = "Say who is who in Slack, and approvers can decide from a message's buttons."
-    fields = list_display = ["user", "slack_id", "workspace"]
+    fields = list_display = ("user", "slack_id", "workspace")
 
 
 @admin.register(Notification)

@@ -51,7 +51,7 @@ def handle(payload: Json, workspace_ids: Collection[int]) -> None:
         item_id, _, digest = click.actions[0].value.partition(" ")
         ours = Connection.objects.filter(workspace__in=workspace_ids, team_id=click.team.id).values("workspace")
         item = Item.objects.get(pk=UUID(item_id), workspace__in=ours)
-    except (ValueError, Item.DoesNotExist):  # Slack also reports clicks on links.
+    except ValueError, Item.DoesNotExist:  # Slack also reports clicks on links.
         return
     try:
         reply = _decide(item, click, digest)

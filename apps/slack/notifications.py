@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def announce(item: Item) -> None:
     if connection := Connection.objects.filter(workspace=item.workspace_id, announces=True).first():
         queue(item, Kind.SLACK, recipient=connection.channel)
-    if settings.EMAIL_CONFIGURED:
+    if settings.MAILERS:
         operators = User.objects.filter(is_superuser=True, is_active=True)
         for address in _addresses(access.people(item.workspace_id, Role.APPROVER)) or _addresses(operators) or [""]:
             queue(item, Kind.EMAIL, recipient=address)

@@ -19,7 +19,7 @@ LONGEST_BACKOFF = 120
 
 log = logging.getLogger(__name__)
 
-_listeners: dict[str, "_Listener"] = {}
+_listeners: dict[str, _Listener] = {}
 
 
 def keep_in_step() -> None:

@@ -22,7 +22,7 @@ class Launch:
     env: dict[str, str]
 
     @classmethod
-    def of(cls, upstream: Upstream, application_id: int | None = None, tenant_id: int | None = None) -> "Launch":
+    def of(cls, upstream: Upstream, application_id: int | None = None, tenant_id: int | None = None) -> Launch:
         values, overrides = {}, []
         for alias in credentials.aliases_of(upstream):
             secret = vault.find(upstream.workspace_id, alias, application_id=application_id, tenant_id=tenant_id)

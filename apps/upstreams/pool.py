@@ -9,7 +9,7 @@ import time
 from collections.abc import AsyncIterator, Coroutine, Iterable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 
@@ -19,8 +19,6 @@ from apps.upstreams import listings
 from apps.upstreams.launches import Launch
 from apps.upstreams.models import Upstream
 from apps.upstreams.sessions import Session
-
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +30,7 @@ _sessions: dict[tuple[int, tuple[int, ...]], Session] = {}
 _alive: set[asyncio.Task[None]] = set()  # Retired sessions too, until they have closed.
 
 
-def on_loop(work: Coroutine[Any, Any, T]) -> "asyncio.Future[T]":
+def on_loop[T](work: Coroutine[Any, Any, T]) -> asyncio.Future[T]:
     return asyncio.wrap_future(_submit(work))
 
 
@@ -93,7 +91,7 @@ def probe_soon(upstream: Upstream) -> Future[None]:
     return _submit(ask())
 
 
-def _submit(work: Coroutine[Any, Any, T]) -> Future[T]:
+def _submit[T](work: Coroutine[Any, Any, T]) -> Future[T]:
     # In an empty context: a session outlives the call that opened it, and must not keep its run or its connection.
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _loop)
 

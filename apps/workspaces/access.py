@@ -1,6 +1,6 @@
 """The one scoped way to fetch. What a person may not see looks the same as what doesn't exist."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
@@ -9,8 +9,6 @@ from django.db.models import Model, QuerySet
 from apps.base.errors import NotFound
 from apps.workspaces.audit import OPERATOR
 from apps.workspaces.models import Membership, Role, Workspace
-
-M = TypeVar("M", bound=Model)
 
 
 def is_operator(actor: object) -> bool:
@@ -41,18 +39,18 @@ def people(workspace_id: int, role: str) -> QuerySet[User]:
     )
 
 
-def within(rows: QuerySet[M], workspaces: list[int]) -> QuerySet[M]:
+def within[M: Model](rows: QuerySet[M], workspaces: list[int]) -> QuerySet[M]:
     return rows.filter(**{f"{rows.model.workspace_path}__in": workspaces})  # type: ignore[attr-defined]
 
 
-def scoped(rows: QuerySet[M], user: Any, role: str = Role.VIEWER) -> QuerySet[M]:
+def scoped[M: Model](rows: QuerySet[M], user: Any, role: str = Role.VIEWER) -> QuerySet[M]:
     return within(rows, workspace_ids(user, role))
 
 
-def fetch(rows: QuerySet[M], pk: object, user: Any, role: str = Role.VIEWER) -> M:
+def fetch[M: Model](rows: QuerySet[M], pk: object, user: Any, role: str = Role.VIEWER) -> M:
     try:
         row = scoped(rows, user, role).filter(pk=pk).first()
-    except (ValueError, ValidationError):
+    except ValueError, ValidationError:
         row = None
     if row is None:
         raise NotFound(f"There is no such {rows.model._meta.verbose_name}.")

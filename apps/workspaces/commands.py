@@ -9,7 +9,7 @@ from apps.base.commands import Command
 from apps.base.errors import NotFound
 from apps.workspaces import services
 from apps.workspaces.audit import OPERATOR
-from apps.workspaces.models import Workspace
+from apps.workspaces.models import Named, Workspace
 
 
 class WorkspaceCommand(Command):
@@ -26,7 +26,7 @@ class WorkspaceCommand(Command):
             return workspace
         raise NotFound(f"There is no workspace {name!r}.")
 
-    def named(self, model: type[services.N], workspace: Workspace, name: str | None) -> services.N | None:
+    def named[N: Named](self, model: type[N], workspace: Workspace, name: str | None) -> N | None:
         """The application or tenant of that name, if one was given."""
         return None if name is None else self.announced(*services.ensure_named(model, workspace, name, actor=OPERATOR))
 

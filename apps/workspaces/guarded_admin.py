@@ -27,7 +27,7 @@ def workspace_id_of(row: Model) -> int:
     return row.serializable_value(last)  # type: ignore[no-any-return]
 
 
-class GuardedAdmin(ModelAdmin):  # type: ignore[misc]
+class GuardedAdmin(ModelAdmin):
     view_role: str = Role.VIEWER
     change_role: str | None = Role.ADMIN  # None makes the page read-only.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
@@ -10,8 +10,6 @@ from django.template.response import TemplateResponse
 
 from apps.workspaces import access
 from apps.workspaces.models import Role, Workspace
-
-View = TypeVar("View", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Route:
     icon: str = ""
 
 
-def page(
+def page[View: Callable[..., Any]](
     path: str, *, role: str | None = None, post: bool = False, nav: str = "", icon: str = ""
 ) -> Callable[[View], View]:
     """Make a method of a ScopedAdmin a page named `admin:APP_MODEL_METHOD`. With `<pk>` in the path, it gets the row.
@@ -33,12 +31,12 @@ def page(
     return _routed(Route(path, ("GET", "HEAD", "POST") if post else ("GET", "HEAD"), role, nav, icon))
 
 
-def verb(path: str, *, role: str | None = None) -> Callable[[View], View]:
+def verb[View: Callable[..., Any]](path: str, *, role: str | None = None) -> Callable[[View], View]:
     """Like `page`, for POST alone. It returns a response, or a message to show on the page that it came from."""
     return _routed(Route(path, ("POST",), role))
 
 
-def _routed(route: Route) -> Callable[[View], View]:
+def _routed[View: Callable[..., Any]](route: Route) -> Callable[[View], View]:
     def mark(view: View) -> View:
         vars(view)["route"] = route
         return view

@@ -47,7 +47,7 @@ class ScopedAdmin(GuardedAdmin):
         fixed_choices = field.choices or isinstance(field, models.BooleanField | models.DateField)
         return entry if fixed_choices else (entry, listing.ValuesFilter)
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         # Django lets an address filter on any column, which would spell out a hidden one letter by letter.
         hidden = lookup.startswith(("sealed", "digest"))
         return not hidden and "\0" not in value and super().lookup_allowed(lookup, value, request)

@@ -28,7 +28,7 @@ class Filters(filters.BaseFilterBackend):
                 try:
                     ProhibitNullCharactersValidator()(value)
                     queryset = queryset.filter(**{lookup: value})
-                except (ValueError, ValidationError):
+                except ValueError, ValidationError:
                     raise Refused(f"{value[:80]!r} is not a valid {name}.") from None
         return queryset
 

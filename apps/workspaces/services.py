@@ -1,7 +1,7 @@
 """Changes to workspaces and to who and what is in them."""
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -10,8 +10,6 @@ from django.db.models import ProtectedError
 from apps.base.errors import Conflict, Refused
 from apps.workspaces import access, audit
 from apps.workspaces.models import Membership, Named, Workspace
-
-N = TypeVar("N", bound=Named)
 
 MOST_APPROVAL_DAYS = 36_500
 
@@ -27,7 +25,7 @@ def ensure_workspace(name: str, *, actor: object) -> tuple[Workspace, bool]:
 
 
 @transaction.atomic
-def ensure_named(model: type[N], workspace: Workspace, name: str, *, actor: object) -> tuple[N, bool]:
+def ensure_named[N: Named](model: type[N], workspace: Workspace, name: str, *, actor: object) -> tuple[N, bool]:
     """Find or create an application or a tenant."""
     if not (0 < len(name) <= 128 and name.isprintable() and name == name.strip()):
         raise Refused(

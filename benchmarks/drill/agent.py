@@ -22,7 +22,7 @@ def call(tool, **arguments):
             connection = http.client.HTTPConnection(url.netloc, timeout=60)
             connection.request("POST", url.path, json.dumps(request), headers)
             return json.loads(connection.getresponse().read().rpartition(b"data: ")[2])["result"]["structuredContent"]
-        except (OSError, http.client.HTTPException, ValueError, KeyError):
+        except OSError, http.client.HTTPException, ValueError, KeyError:
             time.sleep(0.25)
     sys.exit(f"{tool} never succeeded")
 

@@ -96,7 +96,7 @@ class Traffic:
             port = cluster.ports[next(self.turns) % len(cluster.ports)]
             try:
                 return read(self.http.request(method, f"http://127.0.0.1:{port}{path}", **options))
-            except (httpx2.HTTPError, ValueError, KeyError):
+            except httpx2.HTTPError, ValueError, KeyError:
                 if time.monotonic() > ends:
                     raise
                 time.sleep(0.1)

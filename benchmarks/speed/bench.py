@@ -80,7 +80,7 @@ def inside(install, function, *arguments):
 
 
 def peer_python(requirements="requirements.txt"):
-    """The peers' own environment. ContextForge needs an older `mcp`, and so has a second one."""
+    """The peers' own environment. ContextForge has a second one, so that its packages can't slow the others."""
     folder = ROOT / f".venv-peers-{Path(requirements).stem}"
     uv = Path(sys.executable).with_name("uv")
     if not folder.exists():

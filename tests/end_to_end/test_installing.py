@@ -1,6 +1,5 @@
 """Installed into a clean environment outside the checkout, `interlock serve --demo` does the main job."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -12,7 +11,7 @@ import pytest
 
 from tests.support.clients import Agent
 from tests.support.install import installed
-from tests.support.machine import ROOT, eventually, missing, program
+from tests.support.machine import ROOT, eventually, program
 
 UV = Path(sys.executable).with_name("uv")
 
@@ -21,14 +20,6 @@ def run(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
-
-
-def python(version):
-    """The first on PATH that runs, since a version manager may leave names there that don't."""
-    named = filter(None, (shutil.which(f"python{version}", path=folder) for folder in os.get_exec_path()))
-    working = (path for path in named if subprocess.run([path, "--version"], capture_output=True).returncode == 0)
-    how = f"micromamba create -p DIR -c conda-forge python={version}, then put DIR/bin on PATH"
-    return next(working, None) or missing(f"Python {version}", how)
 
 
 def wheel(folder):
@@ -46,10 +37,10 @@ def git_url(folder):
     return f"git+{copy.as_uri()}"
 
 
-@pytest.mark.parametrize(("source", "version"), [(wheel, "3.13"), (git_url, "3.11")])
-def test_an_installed_interlock_does_the_main_job(tmp_path, source, version):
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_interlock_does_the_main_job(tmp_path, source):
     environment = tmp_path / "environment"
-    run(UV, "venv", "--python", python(version), environment)
+    run(UV, "venv", "--python", sys.executable, environment)
     run(UV, "pip", "install", "--python", environment, "--constraint", ROOT / "requirements.txt", source(tmp_path))
 
     with installed(tmp_path, program=[environment / "bin" / "interlock"]) as install:

@@ -14,7 +14,7 @@ from filelock import FileLock
 from apps.gateway import endpoint
 from tests.support import machine
 
-PACKAGES = ["@modelcontextprotocol/conformance@0.1.13", "@modelcontextprotocol/sdk@1.32.3"]
+PACKAGES = ["@modelcontextprotocol/conformance@0.1.16", "@modelcontextprotocol/sdk@1.32.3"]
 # The suite's other scenarios need its own sample tools, resources or prompts, or pass on any error at all.
 SCENARIOS = ["server-initialize", "ping", "tools-list", "dns-rebinding-protection"]
 

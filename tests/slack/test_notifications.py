@@ -87,7 +87,7 @@ def test_an_item_decided_before_its_turn_is_not_announced(world, slack, ask_appr
 @pytest.fixture
 def outbox():
     mail.outbox = []
-    with override_settings(EMAIL_CONFIGURED=True, EMAIL_BACKEND="django.core.mail.backends.locmem.EmailBackend"):
+    with override_settings(MAILERS={"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}):
         yield mail.outbox
 
 
@@ -111,7 +111,11 @@ def test_those_who_may_decide_get_an_email_and_others_do_not(world, new_world, o
 def test_an_email_that_cannot_be_delivered_fails_visibly(world, outbox, ask_approval, monkeypatch):
     monkeypatch.setattr(notifications, "RETRY_SECONDS", ())
     with_email(world.person())
-    smtp = {"EMAIL_BACKEND": "django.core.mail.backends.smtp.EmailBackend", "EMAIL_HOST": "127.0.0.1"}
-    with MockApi() as silent, override_settings(**smtp, EMAIL_PORT=silent.server.server_port, EMAIL_TIMEOUT=0.1):
+    with (
+        MockApi() as silent,
+        override_settings(
+            MAILERS={"default": {"OPTIONS": {"host": "127.0.0.1", "port": silent.server.server_port, "timeout": 0.1}}}
+        ),
+    ):
         item = ask_approval()
         assert "timed out" in eventually(item.notifications.filter(status="failed").first).error

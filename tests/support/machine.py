@@ -15,7 +15,7 @@ HOW_TO_GET = {
     "chromium": "apt-get install chromium",
     "git": "apt-get install git",
     "gitea": "micromamba create -p DIR -c conda-forge gitea, then put DIR/bin on PATH",
-    "npm": "apt-get install npm",
+    "npm": "install Node.js 26",
     "redis-server": "apt-get install redis-server",
     "tmux": "apt-get install tmux",
 }

@@ -102,7 +102,7 @@ def test_a_bad_edit_changes_nothing(bench, old, cause):
 def test_changing_one_line_leaves_every_ending_as_it_was(endings, data):
     lines = [f"<{number}>" for number in range(len(endings))]
     first, last = sorted(data.draw(st.integers(0, len(lines) - 1)) for _ in range(2))
-    content, old = "".join(map(str.__add__, lines, endings)), "\n".join(lines[first : last + 1])
+    content, old = "".join(map(str.__add__, lines, endings, strict=False)), "\n".join(lines[first : last + 1])
     result = edits.apply(content.encode(), [(old, old.replace(lines[first], "new"))])
     assert result == content.replace(lines[first], "new").encode()
 

@@ -82,7 +82,7 @@ def compiles(pattern: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
-    except (re.error, RecursionError, OverflowError):
+    except re.error, RecursionError, OverflowError:
         return False
     return True
 

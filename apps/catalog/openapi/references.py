@@ -45,7 +45,7 @@ class References:
         try:
             for token in tokens:
                 node = node[int(token)] if isinstance(node, list) else node[token]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise Unreadable(f"The reference {file}#/{'/'.join(tokens)} points at nothing.") from None
         return node
 

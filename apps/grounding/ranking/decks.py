@@ -24,8 +24,8 @@ class Deck:
 
     @classmethod
     def build(
-        cls, operations: Iterable[Operation], named: dict[str, Schema], embed: Embed, before: "Deck | None" = None
-    ) -> "Deck":
+        cls, operations: Iterable[Operation], named: dict[str, Schema], embed: Embed, before: Deck | None = None
+    ) -> Deck:
         """Only texts that the deck `before` didn't hold are embedded."""
         schemas = Schemas(named)
         spelled: dict[str, str] = {}
@@ -56,7 +56,7 @@ class Deck:
         return text.encode(errors="replace"), self.vectors.astype(np.float16).tobytes()
 
     @classmethod
-    def load(cls, document: bytes, vectors: bytes) -> "Deck":
+    def load(cls, document: bytes, vectors: bytes) -> Deck:
         stored = orjson.loads(document)
         made = [Card(**card) for card in stored["cards"]]
         for card in made:

@@ -31,7 +31,7 @@ class Evidence:
     innermost: set[str]  # The last thing with an id that it mentions, if it mentions several.
 
     @classmethod
-    def gather(cls, index: Index, clause: Clause, vector: Vectors, known: dict[str, Match]) -> "Evidence":
+    def gather(cls, index: Index, clause: Clause, vector: Vectors, known: dict[str, Match]) -> Evidence:
         matches = {word: known[word] for word in clause.words}
         roles = list(clause.words.values())
         amounts = np.array([known[word].rarity * _ROLE_WEIGHT[role] for word, role in clause.words.items()], np.float32)

@@ -36,7 +36,7 @@ def compiled(criterion: Criterion) -> Test:
         return _Parser(condition).whole()
     try:
         pattern = re.compile(condition) if criterion["type"] == "regex" else jsonpath.compile(condition)
-    except (re.error, jsonpath.JSONPathError, RecursionError):
+    except re.error, jsonpath.JSONPathError, RecursionError:
         raise Refused(f"The condition {condition!r} is not valid {criterion['type']}.") from None
 
     def test(scope: JsonObject) -> Json:

@@ -32,7 +32,7 @@ class Turn(TypedDict):
     type: Literal["end", "goto", "retry"]
     criteria: list[Criterion]
     to: NotRequired[str]  # The leg to go to or, for a retry, to run first.
-    plan: NotRequired["Plan"]  # Likewise, a workflow.
+    plan: NotRequired[Plan]  # Likewise, a workflow.
     seconds: NotRequired[float]
     limit: NotRequired[int]
 
@@ -52,7 +52,7 @@ class Leg(TypedDict):
 
     id: str
     target: NotRequired[Target]
-    plan: NotRequired["Plan"]
+    plan: NotRequired[Plan]
     passed: NotRequired[dict[str, str]]  # For each of its slots, the flow's input that is handed on as it is.
     fills: NotRequired[dict[str, Json]]  # For each of its slots, a template.
     undeclared: NotRequired[list[str]]  # Slots that a workflow fills and the spec doesn't have.

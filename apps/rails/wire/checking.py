@@ -37,7 +37,7 @@ class Findings:
     misformatted: list[str] = field(default_factory=list)  # Errors only in what an agent or a person gave.
     wrong_type: bool = False
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: Findings) -> None:
         self.errors += other.errors
         self.missing |= other.missing
         self.misformatted += other.misformatted

@@ -41,7 +41,7 @@ def decode(response: Response) -> Json:
         text = response.body.decode(
             declared.get_content_charset() or "utf-8-sig", "ignore" if response.cut else "strict"
         )
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         content = base64.b64encode(response.body).decode()
         return {"contentType": declared.get_content_type(), "size": len(response.body), "base64": content}
     if media.kind(declared.get_content_type()) == "json":

@@ -25,7 +25,7 @@ def build(op: Operation, inputs: JsonObject) -> Request:
     return _assemble(op, slots.with_later(op, inputs, ()))
 
 
-def show(op: Operation, inputs: JsonObject, later: Mapping[str, str] | None = None) -> "ShownRequest":
+def show(op: Operation, inputs: JsonObject, later: Mapping[str, str] | None = None) -> ShownRequest:
     """`later` says, for each slot that an earlier step will fill, where its value will come from."""
     pending = {slot: source for slot, source in (later or {}).items() if slots.get(op, inputs, slot) is None}
     filled = slots.with_later(op, inputs, pending)

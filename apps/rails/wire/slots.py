@@ -40,7 +40,7 @@ def get(op: Operation, inputs: JsonObject, slot: str) -> Json:
     for key in _locate(op, slot)[0]:
         try:
             value = value[key]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return None
     return value
 

@@ -133,7 +133,7 @@ def _descend(value: Json, path: str) -> Json:
         key = rest if isinstance(value, dict) and rest in value else rest.partition(".")[0]
         try:
             value = value[int(key)] if isinstance(value, list) else value[key]
-        except (LookupError, ValueError, TypeError):
+        except LookupError, ValueError, TypeError:
             raise Refused(f"The reply has nothing at {path!r}: {key!r} is not there.") from None
         rest = rest[len(key) + 1 :]
     return value

@@ -51,7 +51,7 @@ def parse(document: bytes, where: str, folder_name: str | None, diagnostics: lis
                 r"(?m)^([\w-]+): +([^'\"\[{|>\s].*:(?: .*)?)$", lambda m: f"{m[1]}: {json.dumps(m[2].strip())}", head
             )
             fields = yaml.load(quoted, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             raise Refused(problem) from None
         diagnostics.append(f"{problem} It was read as if the value were in quotes.")
     fields = fields if isinstance(fields, dict) else {}

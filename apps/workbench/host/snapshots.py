@@ -25,7 +25,7 @@ class Store:
     bounds: Bounds
 
     @contextmanager
-    def opened(self) -> Iterator["Store"]:
+    def opened(self) -> Iterator[Store]:
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(self.folder / "lock"):
             (self.folder / "index.lock").unlink(missing_ok=True)  # Left by a crash, since we hold the only real lock.

@@ -13,7 +13,7 @@ def classify(command: str, bounds: Bounds) -> Judgement:
         script.follow(Use(scene, bounds.root, []), command, [])
     except Unclear as unclear:
         scene.judgement.findings.append(Finding(Risk.UNCLEAR, str(unclear), command))
-    except (RecursionError, UnicodeError, OSError):
+    except RecursionError, UnicodeError, OSError:
         reason = "It is nested too deeply, or has text that can't be a path."
         scene.judgement.findings.append(Finding(Risk.UNCLEAR, reason, command))
     return scene.judgement

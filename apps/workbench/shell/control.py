@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from apps.workbench.shell.script import Script
 
 
-def branches(script: "Script", children: list[Node], way: Way) -> list[Way]:
+def branches(script: Script, children: list[Node], way: Way) -> list[Way]:
     """Any of its statements may be the last one that runs."""
     ways, straight = [way], [way]
     for child in children:
@@ -31,7 +31,7 @@ def branches(script: "Script", children: list[Node], way: Way) -> list[Way]:
     return [replace(result, ok=None) for result in ways]
 
 
-def loop(script: "Script", node: Node, children: list[Node], way: Way) -> list[Way]:
+def loop(script: Script, node: Node, children: list[Node], way: Way) -> list[Way]:
     items: list[Word] = []
     if node.type == "for_statement":
         name, body = source(children[0]), children[-1:]
@@ -59,7 +59,7 @@ def loop(script: "Script", node: Node, children: list[Node], way: Way) -> list[W
     return [way]
 
 
-def _telling(script: "Script", words: list[Word], way: Way) -> list[Word]:
+def _telling(script: Script, words: list[Word], way: Way) -> list[Word]:
     """Of a loop's many plain file names, a few tell all there is to know."""
     plain = [w for w in words if re.fullmatch(r"\w[\w-]*(/\w[\w-]*)*\.\w+", w.text) and w.known is Known.EXACTLY]
     use = Use(script.scene, way.cwd, [])

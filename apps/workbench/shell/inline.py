@@ -83,7 +83,7 @@ def _python(code: str) -> list[str] | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             nodes = list(ast.walk(ast.parse(code.replace("…", "x"))))
-    except (SyntaxError, ValueError, MemoryError):
+    except SyntaxError, ValueError, MemoryError:
         return None
     paths, names = [], Counter(node.id for node in nodes if isinstance(node, ast.Name))
     for node in nodes:

@@ -32,7 +32,7 @@ class Rule:
     unless: Mapping[str, Effect] = field(default_factory=dict)  # Flags that replace the rule's own.
     instead: str = ""  # Flags that stand in for the first operand, as grep's -e does.
     edits: str = ""  # Flags with which it rewrites its operands.
-    sub: tuple["Rule", ...] = ()  # Subcommands. The rule itself is for any other.
+    sub: tuple[Rule, ...] = ()  # Subcommands. The rule itself is for any other.
     bare: Effect | None = None  # For when it has no operand.
     wraps: int | None = None  # It runs the command that follows so many operands.
     prints: Literal["", "name", "paths", "input", "data"] = ""
@@ -50,7 +50,7 @@ class Rule:
         return set(" ".join(lists).split())
 
     @cached_property
-    def subcommands(self) -> dict[str, "Rule"]:
+    def subcommands(self) -> dict[str, Rule]:
         return by_name(self.sub)
 
     def roles(self, count: int, skip_first: bool) -> list[Role]:

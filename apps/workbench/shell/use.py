@@ -28,7 +28,7 @@ class Scene:
 
     command: str
     bounds: Bounds
-    follow: Callable[["Use", str, list[Word]], Word]  # Judges a nested script with its arguments.
+    follow: Callable[[Use, str, list[Word]], Word]  # Judges a nested script with its arguments.
     judgement: Judgement = field(default_factory=Judgement)
     written: dict[Path, Word] = field(default_factory=dict)  # What earlier parts put in files.
     made: set[Path] = field(default_factory=set)  # The folders that earlier parts create.
@@ -62,10 +62,10 @@ class Use:
         where = "" if self.cwd == self.scene.bounds.root else f" (in {self.scene.bounds.name(self.cwd)})"
         return shlex.join(word.text for word in self.words) + where
 
-    def on(self, words: list[Word]) -> "Use":
+    def on(self, words: list[Word]) -> Use:
         return replace(self, words=words)
 
-    def within(self, folder: Word) -> "Use":
+    def within(self, folder: Word) -> Use:
         if folder.known > Known.ROUGHLY:
             raise Unclear("It changes to a folder that is only known when it runs.")
         return replace(self, cwd=self.real(folder))

@@ -19,7 +19,7 @@ _EXPRESSIONS = re.compile(r"\w+_expression|test_command|arithmetic_expansion|sub
 _PIPE = Word("/dev/fd/999999")
 
 
-def substitute(script: "Script", node: Node, way: Way) -> Word:
+def substitute(script: Script, node: Node, way: Way) -> Word:
     text, children = source(node).lstrip(), [child for child in node.named_children if child.type != "comment"]
     if _EXPRESSIONS.fullmatch(node.type):
         expression(script, node, way)
@@ -36,7 +36,7 @@ def substitute(script: "Script", node: Node, way: Way) -> Word:
     return script.printed.saying(script.printed.text.rstrip("\n"))
 
 
-def expression(script: "Script", node: Node, way: Way) -> Way:
+def expression(script: Script, node: Node, way: Way) -> Way:
     """A test or arithmetic. It changes nothing but numbers, yet its words may hold commands."""
     use = Use(script.scene, way.cwd, [])
     if source(node).startswith("[ ") and re.search(
@@ -60,7 +60,7 @@ def expression(script: "Script", node: Node, way: Way) -> Way:
     return way
 
 
-def assign(script: "Script", node: Node, way: Way, *, exported: bool) -> Way:
+def assign(script: Script, node: Node, way: Way, *, exported: bool) -> Way:
     target, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     assert target is not None
     name, expander = check_inert(source(target)).partition("[")[0], script.expander(way)
@@ -78,7 +78,7 @@ def assign(script: "Script", node: Node, way: Way, *, exported: bool) -> Way:
     return way.setting(name, word)
 
 
-def declare(script: "Script", node: Node, way: Way) -> Way:
+def declare(script: Script, node: Node, way: Way) -> Way:
     use = Use(script.scene, way.cwd, [Word(node.children[0].type)])
     for child in node.named_children:
         if child.type == "variable_assignment":

@@ -24,7 +24,7 @@ class Way:
     earlier: tuple[tuple[str, Path], ...] = ()  # The folders that `cd -` and `popd` return to.
     ok: bool | None = None  # Whether the last command succeeded, if that is known.
 
-    def setting(self, name: str, value: Word) -> "Way":
+    def setting(self, name: str, value: Word) -> Way:
         return replace(self, variables={**self.variables, name: value})
 
 

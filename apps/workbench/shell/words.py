@@ -29,7 +29,7 @@ class Word:
     text: str
     known: Known = Known.EXACTLY
 
-    def saying(self, text: str) -> "Word":
+    def saying(self, text: str) -> Word:
         return replace(self, text=text)
 
 

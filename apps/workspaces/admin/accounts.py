@@ -16,7 +16,7 @@ admin.site.unregister([User, Group])  # Roles take the place of groups and permi
 
 
 @admin.register(User)
-class UserAdmin(auth.UserAdmin[User], ModelAdmin):  # type: ignore[misc]
+class UserAdmin(auth.UserAdmin[User], ModelAdmin):
     form, add_form, change_password_form = UserChangeForm, UserCreationForm, AdminPasswordChangeForm
     fieldsets = [(None, {"fields": ["username", "password", "email", "is_active", "is_superuser"]})]
     list_display = ["username", "email", "is_active", "is_superuser", "last_login"]

@@ -69,9 +69,25 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 0
 
-vars().update(env.email_url("EMAIL_URL", default="dummymail://"))
-EMAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
-EMAIL_TIMEOUT = 20
+
+def _mailer(url: dict[str, Any]) -> dict[str, Any]:
+    """django-environ names the parts of a URL after the settings that MAILERS replaces."""
+    parts = {
+        "smtp": {
+            "host": url["EMAIL_HOST"],
+            "port": url["EMAIL_PORT"],
+            "username": url["EMAIL_HOST_USER"],
+            "password": url["EMAIL_HOST_PASSWORD"],
+            "use_tls": url.get("EMAIL_USE_TLS"),
+            "use_ssl": url.get("EMAIL_USE_SSL"),
+            "timeout": 20,
+        },
+        "filebased": {"file_path": url["EMAIL_FILE_PATH"]},
+    }
+    return {"BACKEND": url["EMAIL_BACKEND"], "OPTIONS": parts.get(url["EMAIL_BACKEND"].split(".")[-2], {})}
+
+
+MAILERS = {"default": _mailer(env.email_url("EMAIL_URL"))} if env.str("EMAIL_URL", "") else {}
 DEFAULT_FROM_EMAIL: str = env.str("INTERLOCK_EMAIL_FROM", "interlock@localhost")
 
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")

@@ -5,14 +5,11 @@ import secrets
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
-
-T = TypeVar("T", str, int, float)
 
 env = environ.Env()
 
@@ -20,7 +17,7 @@ HOME = Path(env.str("INTERLOCK_HOME", "") or user_data_path("interlock")).expand
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 
-def setting(name: str, default: T, wanted: str, fits: Callable[[T], object]) -> T:
+def setting[T: (str, int, float)](name: str, default: T, wanted: str, fits: Callable[[T], object]) -> T:
     """A variable of its default's type. An empty one is unset, and one that doesn't fit stops the process."""
     if not (text := env.str(name, "").strip()):
         return default

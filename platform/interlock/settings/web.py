@@ -13,6 +13,7 @@ SECRET_KEY = setting("INTERLOCK_SESSION_KEY", "", "32 or more characters", lambd
 # Where people and agents reach this installation. Without it, links name the address that `serve` listens on.
 PUBLIC_URL = origin("INTERLOCK_PUBLIC_URL")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.str("INTERLOCK_ALLOWED_HOSTS", "").replace(",", " ").split()]
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # Email is optional.
 if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -22,7 +23,7 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$", r"^demo/"]  # Reached directly, not through the proxy.
     # HSTS for subdomains and preloading are the domain owner's choice.
-    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+    SILENCED_SYSTEM_CHECKS += ["security.W005", "security.W021"]
     # Registration takes a plain http redirect for loopback alone, which desktop clients need.
     SILENCED_SYSTEM_CHECKS += ["oauth2_provider.W008"]
 

@@ -38,7 +38,7 @@ class Command(WorkspaceCommand):
         try:
             if must_ask:
                 first_run.ask_for_model(session.manifest.workspace)
-        except (KeyboardInterrupt, EOFError):
+        except KeyboardInterrupt, EOFError:
             return
         repl.converse(session, earlier)
 

@@ -1,6 +1,6 @@
 """The shape of an Arazzo 1.0 document. A misspelt key is an error, since ignoring it could drop a check or a value."""
 
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 from pydantic import Field
@@ -12,7 +12,6 @@ MOST_RETRIES = 20
 LONGEST_RETRY_SECONDS = 3600
 
 Name = Annotated[str, Field(pattern=r"^[\w.-]{1,200}$")]
-N = TypeVar("N", bound="Node")
 
 
 class Node(pydantic.BaseModel):
@@ -26,7 +25,7 @@ class Node(pydantic.BaseModel):
         return {k: v for k, v in node.items() if not k.startswith("x-") and (v is not None or k == "value")}
 
     @classmethod
-    def read(cls: type[N], node: Json) -> N:
+    def read(cls, node: Json) -> Self:
         try:
             return cls.model_validate(node)
         except pydantic.ValidationError as error:
@@ -112,7 +111,7 @@ class Document(Node):
             raise Refused(f"The document has {len(found) or 'no'} workflows named {name}.")
         return Workflow.read(found[0])
 
-    def component(self, kind: type[N], node: JsonObject) -> N:
+    def component[N: Node](self, kind: type[N], node: JsonObject) -> N:
         if "reference" not in node:
             return kind.read(node)
         group, _, name = str(node["reference"]).removeprefix("$components.").partition(".")
