@@ -104,7 +104,7 @@ def start():
             assert "###" in text(load.call(peer, "search_tools", query="list issues"))
 
     def reimport():
-        assert "1 changed" in (said := install.run("import_spec", "changed.json", "--name", "github").stdout), said
+        assert "changed (1)" in (said := install.run("import_spec", "changed.json", "--name", "github").stdout), said
 
     def restart():
         server = install.spawn("serve", "--port", install.port)

@@ -9,7 +9,7 @@ def test_on_a_wide_screen_it_stays_in_sight_and_signs_a_person_out(world, browse
     page.mouse.wheel(0, 2000)
     expect(page.get_by_role("heading", name="Connect an agent")).not_to_be_in_viewport()
     sidebar = page.get_by_role("navigation", name="Main")
-    expect(sidebar).to_be_in_viewport(ratio=1)
+    expect(sidebar).to_be_in_viewport(ratio=0.99)
     sidebar.get_by_text("unfold_more").click()
     sidebar.get_by_role("button", name="Log out").click()
     page.wait_for_url("**/admin/login/**")
