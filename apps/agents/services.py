@@ -8,7 +8,7 @@ from django.db import transaction
 from apps.agents.models import StartKey
 from apps.base import jsons
 from apps.base.errors import NotFound, Refused
-from apps.base.jsons import Json
+from apps.base.jsons import DEEPEST_NESTING, Json, is_deeper
 from apps.manifests import lookup
 from apps.manifests.models import Manifest
 from apps.runs import services as runs
@@ -88,9 +88,11 @@ def launch(manifest: Manifest, entrypoint: str, input: Json, **fields: Any) -> R
 def _check_input(kind: str, input: Json) -> None:
     if kind == "flow" and not isinstance(input, dict):
         raise Refused("A flow's input must be an object: its parameters by name, and the request body under `body`.")
+    if is_deeper(input):
+        raise Refused(f"The input is nested more than {DEEPEST_NESTING} levels deep.")
     try:
         size = len(json.dumps(input, ensure_ascii=False, allow_nan=False).encode())
-    except ValueError, RecursionError:
-        raise Refused("The input holds NaN or half of a surrogate pair, or is nested too deeply.") from None
+    except ValueError:
+        raise Refused("The input holds NaN or half of a surrogate pair.") from None
     if size > (largest := LARGEST_COMMAND_INPUT if kind == "command" else LARGEST_INPUT):
         raise Refused(f"The input of a {kind} entrypoint may be up to {largest:,} bytes of JSON.")

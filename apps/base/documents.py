@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from apps.base.errors import Refused
-from apps.base.jsons import Json, JsonObject
+from apps.base.jsons import DEEPEST_NESTING, Json, JsonObject, is_deeper
 
 LARGEST_DOCUMENT = 128 * 1024 * 1024
-DEEPEST_NESTING = 128
 MOST_ALIASED_VALUES = 2_000_000
 CHARACTERS_PER_VALUE = 50  # A long text that an alias repeats counts as several values.
 
@@ -97,10 +96,7 @@ class _Reader:
             raise self.too_deep() from None
         except ValueError:
             raise Refused(f"{self.name} holds a number that is too long.") from None
-        level = [document] if type(document) in (dict, list) else []
-        for _ in range(DEEPEST_NESTING):
-            level = [v for c in level for v in (c.values() if type(c) is dict else c) if type(v) in (dict, list)]
-        if level:
+        if is_deeper(document):
             raise self.too_deep()
         return document
 

@@ -34,7 +34,10 @@ current: ContextVar[Exchange] = ContextVar("exchange")
 
 @cache
 def tls() -> ssl.SSLContext:
-    return httpcore2.default_ssl_context()
+    context = httpcore2.default_ssl_context()
+    # Strictness refuses an authority made by a plain `openssl req -x509`. The chain and the name are still checked.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context
 
 
 class Stream(httpcore2.NetworkStream):

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from threading import Event
 
 from apps.base.errors import Refused
-from apps.base.jsons import JsonObject
+from apps.base.jsons import JsonObject, is_deeper
 from apps.gate import approvals, declare, execution, permissions, replay
 from apps.gate.callers import Caller
 from apps.gate.declare import Effect
@@ -98,14 +98,7 @@ class _TooLarge(Refused):
 
 
 def _check_size(raw: JsonObject) -> None:
-    level: list[object] = [raw]
-    for _ in range(DEEPEST_ARGUMENTS):
-        nested = (
-            value.values() if isinstance(value, dict) else value for value in level if isinstance(value, dict | list)
-        )
-        if not (level := [item for items in nested for item in items]):
-            break
-    else:
+    if is_deeper(raw, DEEPEST_ARGUMENTS):
         raise _TooLarge(f"The arguments are nested more than {DEEPEST_ARGUMENTS} levels deep.")
     try:
         size = len(json.dumps(raw, allow_nan=False, ensure_ascii=False).encode())

@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from apps.base.jsons import Json, JsonObject
+from apps.base.jsons import DEEPEST_NESTING, Json, JsonObject, is_deeper
 from apps.inbox.models import Item
 from apps.workspaces.showing import spelt_out, visible
 
@@ -131,4 +131,6 @@ class JsonInput(forms.CharField):
             json.dumps(parsed, allow_nan=False)
         except (ValueError, RecursionError) as error:
             raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+        if is_deeper(parsed):
+            raise forms.ValidationError(f"This is nested more than {DEEPEST_NESTING} levels deep.")
         return (parsed,)

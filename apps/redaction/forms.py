@@ -32,7 +32,7 @@ def _parts(secret: str) -> Iterator[str]:
     except ValueError, RecursionError:
         document = None
     if isinstance(document, dict | list):
-        for name, value in _leaves("", document):
+        for name, value in _leaves(document):
             if _SECRET_NAME.search(name) or _looks_random(value):
                 yield value
             yield from _parts(value)
@@ -48,15 +48,17 @@ def _parts(secret: str) -> Iterator[str]:
         yield pair[1]
 
 
-def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves(key, item)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _leaves(name, item)
-    elif isinstance(value, str | int):
-        yield name, str(value)
+def _leaves(document: Any) -> Iterator[tuple[str, str]]:
+    """Without recursion, since a secret may be nested to any depth."""
+    unseen = [("", document)]
+    while unseen:
+        name, value = unseen.pop()
+        if isinstance(value, dict):
+            unseen += value.items()
+        elif isinstance(value, list):
+            unseen += [(name, item) for item in value]
+        elif isinstance(value, str | int):
+            yield name, str(value)
 
 
 def _looks_random(value: str) -> bool:

@@ -10,8 +10,8 @@ from django.views.defaults import page_not_found
 from rest_framework import authentication, exceptions, pagination, parsers
 from rest_framework.response import Response
 
-from apps.base.documents import DEEPEST_NESTING
 from apps.base.errors import Conflict, NotFound, Refused
+from apps.base.jsons import DEEPEST_NESTING, is_deeper
 from apps.workspaces import tokens
 from apps.workspaces.models import Token
 
@@ -31,12 +31,8 @@ class PersonToken(authentication.TokenAuthentication):
 class JsonParser(parsers.JSONParser):
     def parse(self, stream: Any, *args: Any, **kwargs: Any) -> Any:
         with suppress(RecursionError):
-            level = [body := super().parse(stream, *args, **kwargs)]
-            for _ in range(DEEPEST_NESTING + 1):
-                nested = [value for value in level if isinstance(value, dict | list)]
-                if not nested:
-                    return body
-                level = [item for value in nested for item in (value.values() if isinstance(value, dict) else value)]
+            if not is_deeper(body := super().parse(stream, *args, **kwargs)):
+                return body
         raise exceptions.ParseError(f"The body is nested more than {DEEPEST_NESTING} levels deep.")
 
 

@@ -81,7 +81,7 @@ def inside(install, function, *arguments):
 
 def peer_python(requirements="requirements.txt"):
     """The peers' own environment. ContextForge has a second one, so that its packages can't slow the others."""
-    folder = ROOT / f".venv-peers-{Path(requirements).stem}"
+    folder = ROOT / f".venv-peers-{Path(requirements).stem}-{sys.implementation.cache_tag}"
     uv = Path(sys.executable).with_name("uv")
     if not folder.exists():
         subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)

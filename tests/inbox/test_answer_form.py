@@ -65,7 +65,11 @@ def test_each_kind_of_field_gives_a_value_of_its_type(world, form, posted, answe
 
 @pytest.mark.parametrize(
     ("form", "typed", "problem"),
-    [({"type": "integer", "multipleOf": 5}, "1234", "multiple of 5"), ({"type": "object"}, "{oops", "not valid JSON")],
+    [
+        ({"type": "integer", "multipleOf": 5}, "1234", "multiple of 5"),
+        ({"type": "object"}, "{oops", "not valid JSON"),
+        pytest.param({"type": "object"}, "[" * 3000 + "]" * 3000, "128 levels", id="deep"),
+    ],
 )
 def test_an_answer_that_does_not_fit_comes_back_as_typed(world, form, typed, problem):
     item = question(world, form=form)

@@ -69,3 +69,8 @@ def test_a_secret_is_found_however_the_value_holds_it(secret, value, masked):
     assert Redactor([secret]).json(value) == masked
     assert Redactor(["another secret"]).including(secret).json(value) == masked
     assert Redactor([secret]).including("another secret").json(value) == masked
+
+
+def test_a_secret_may_be_nested_deeper_than_a_function_can_recurse():
+    secret = "[" * 3000 + '{"password": "deep down inside"}' + "]" * 3000
+    assert Redactor([secret]).text("it is deep down inside") == f"it is {MASK}"

@@ -19,13 +19,21 @@ def secured(api, file):
 
 
 def _certificate_for_localhost(file):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string(f"CN={uuid4()}")  # A store finds a trusted certificate by its name.
-    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    signed = draft.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(
-        key, hashes.SHA256()
+    """With the authority that signs it, which is as bare as `openssl req -x509` makes one."""
+    now, pem = datetime.now(UTC), serialization.Encoding.PEM
+    key, signer = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+    # A store finds a trusted certificate by its name.
+    name, issuer = (x509.Name.from_rfc4514_string(f"CN={uuid4()}") for _ in range(2))
+
+    def certificate(subject, key, extension):
+        draft = x509.CertificateBuilder(
+            issuer, subject, key.public_key(), x509.random_serial_number(), now - timedelta(1), now + timedelta(1)
+        )
+        return draft.add_extension(extension, False).sign(signer, hashes.SHA256()).public_bytes(pem)
+
+    file.write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        + certificate(name, key, x509.SubjectAlternativeName([x509.DNSName("localhost")]))
+        + certificate(issuer, signer, x509.BasicConstraints(ca=True, path_length=None))
     )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    file.write_bytes(secret + signed.public_bytes(pem))
     return file

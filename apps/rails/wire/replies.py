@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from email.message import Message
 from email.utils import parsedate_to_datetime
 
-from apps.base.jsons import Json, JsonObject
+from apps.base.jsons import Json, JsonObject, is_deeper
 from apps.egress.messages import Response
 from apps.rails.wire import media
 
@@ -47,7 +47,7 @@ def decode(response: Response) -> Json:
     if media.kind(declared.get_content_type()) == "json":
         with suppress(ValueError, RecursionError):
             body = json.loads(text.removeprefix("\ufeff"), parse_constant=str, parse_float=_finite)
-            return body if _is_shallow(body) else text
+            return text if is_deeper(body, DEEPEST_REPLY) else body
     return text
 
 
@@ -93,12 +93,3 @@ def retry_after(headers: dict[str, str]) -> float | None:
 
 def _finite(number: str) -> float | str:
     return value if math.isfinite(value := float(number)) else number
-
-
-def _is_shallow(body: Json) -> bool:
-    level = [body]
-    for _ in range(DEEPEST_REPLY):
-        holders = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
-        if not (level := [item for holder in holders for item in holder]):
-            return True
-    return False

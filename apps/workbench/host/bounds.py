@@ -1,5 +1,6 @@
 """Where a path lies, as far as one project is concerned."""
 
+import errno
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -8,7 +9,9 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from stat import S_ISLNK, S_ISREG
 
+from apps.base.errors import Refused
 from apps.workbench.host.programs import Code
 from apps.workbench.host.sandbox import SYSTEM
 
@@ -70,13 +73,13 @@ class Bounds:
         tops = [self.root / name for name in TRUSTED if name != ".git"]
         tops += [self.root / ".git" / name for name in TRUSTED_IN_GIT] + named
         entries = islice((entry for top in tops for entry in _tree(top)), MOST_TRUSTED_ENTRIES)
-        links = [entry for entry in (self.root / ".git", *entries) if entry.is_symlink()]
+        links = [entry for entry in (self.root / ".git", *entries) if S_ISLNK(mode_of(entry))]
         return [path for path in map(resolve, named + links) if self.root in path.parents]
 
     @cached_property
     def git_config(self) -> str:
         path = self.root / ".git" / "config"
-        return path.read_text(errors="replace") if path.is_file() else ""
+        return path.read_text(errors="replace") if S_ISREG(mode_of(resolve(path))) else ""
 
     def _named_by_git(self) -> Iterator[Path]:
         for key, value in _NAMED_BY_GIT.findall(self.git_config):
@@ -84,8 +87,20 @@ class Bounds:
 
 
 def resolve(path: Path) -> Path:
-    """Follow links, dangling ones included. Unlike Path.resolve, it doesn't raise on a loop."""
+    """Follow links, dangling ones included."""
     return Path(os.path.realpath(path))
+
+
+def mode_of(path: Path) -> int:
+    """0 if nothing is there. Path.is_file and its kin also say no where a command has closed the folder to them."""
+    try:
+        return path.lstat().st_mode
+    except PermissionError:
+        raise Refused(f"The server may not look at {path}. A person must restore its folder's permissions.") from None
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return 0
+        raise
 
 
 def _tree(top: Path) -> Iterator[Path]:

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_IFLNK, S_IFMT, S_IFREG, S_ISREG
 
 from filelock import FileLock
 
 from apps.base.errors import Refused
 from apps.workbench.host import files, process
-from apps.workbench.host.bounds import Bounds, Place, resolve
+from apps.workbench.host.bounds import Bounds, Place, mode_of, resolve
 
 MOST_FILES = 200_000
 MOST_BYTES = 2_000_000_000
@@ -86,14 +87,15 @@ class Store:
         options = ["-z", "--exclude-standard", *([f"--exclude-from={exclude}"] if exclude.is_file() else [])]
         for name in self._names("ls-files", "--others", *options, index="empty", tree=tree):
             yield from self._unignored(prefix + name) if name.endswith("/") else [prefix + name]  # A nested repository.
-        if index.is_file() and not any(index.parent.glob("sharedindex.*")):  # Files that are tracked though ignored.
+        # Files that are tracked though ignored.
+        if S_ISREG(mode_of(resolve(index))) and not any(index.parent.glob("sharedindex.*")):
             tracked = self._names("ls-files", "--cached", "--ignored", *options, index=str(index), tree=tree)
             yield from (prefix + name for name in tracked)
 
     def _size(self, name: str) -> int | None:
         path = self.bounds.root / name
         reachable = resolve(path.parent) == path.parent and self.bounds.place(path) is Place.PROJECT
-        return path.lstat().st_size if reachable and (path.is_symlink() or path.is_file()) else None
+        return path.lstat().st_size if reachable and S_IFMT(mode_of(path)) in (S_IFLNK, S_IFREG) else None
 
     def _names(self, *arguments: str, index: str = "index", tree: Path | None = None) -> list[str]:
         return [os.fsdecode(name) for name in self._git(*arguments, index=index, tree=tree).split(b"\0") if name]
