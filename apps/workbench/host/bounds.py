@@ -74,21 +74,16 @@ class Bounds:
         tops += [self.root / ".git" / name for name in TRUSTED_IN_GIT] + named
         entries = islice((entry for top in tops for entry in _tree(top)), MOST_TRUSTED_ENTRIES)
         links = [entry for entry in (self.root / ".git", *entries) if S_ISLNK(mode_of(entry))]
-        return [path for path in map(resolve, named + links) if self.root in path.parents]
+        return [path for path in map(Path.resolve, named + links) if self.root in path.parents]
 
     @cached_property
     def git_config(self) -> str:
         path = self.root / ".git" / "config"
-        return path.read_text(errors="replace") if S_ISREG(mode_of(resolve(path))) else ""
+        return path.read_text(errors="replace") if S_ISREG(mode_of(path.resolve())) else ""
 
     def _named_by_git(self) -> Iterator[Path]:
         for key, value in _NAMED_BY_GIT.findall(self.git_config):
             yield self.root / (".git" if key.lower() == "path" else "") / value.strip()
-
-
-def resolve(path: Path) -> Path:
-    """Follow links, dangling ones included."""
-    return Path(os.path.realpath(path))
 
 
 def mode_of(path: Path) -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from apps.base.errors import NotFound, Refused
-from apps.workbench.host.bounds import Bounds, Place, resolve
+from apps.workbench.host.bounds import Bounds, Place
 
 LARGEST_FILE = 50_000_000
 
@@ -19,7 +19,7 @@ def locate(bounds: Bounds, path: str) -> Path:
     if "\0" in path:
         raise Refused("A path can't hold NUL.")
     with _explained(path):
-        real = resolve(bounds.root / os.path.expanduser(path))  # noqa: PTH111  (Path's raises on an unknown user)
+        real = (bounds.root / os.path.expanduser(path)).resolve()  # noqa: PTH111  (Path's raises on a bad ~user)
     place = bounds.place(real)
     if place is Place.HIDDEN:
         raise Refused(f"{path!r} is part of Interlock's own state, which no tool opens.")

@@ -14,7 +14,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from apps.workbench.host import placeholders
-from apps.workbench.host.bounds import TRUSTED, TRUSTED_IN_GIT, Bounds, resolve
+from apps.workbench.host.bounds import TRUSTED, TRUSTED_IN_GIT, Bounds
 from apps.workbench.host.sandbox import Access, Mount
 
 MOST_FOLDERS = 2000  # Searched for nested repositories, shallowest first.
@@ -58,7 +58,7 @@ class Guard:
 
     def mounts(self) -> Iterator[Mount]:
         # A mount point can't be renamed or removed, so mounting the way to a path keeps it from being swapped.
-        paths = [path for path in self._before if resolve(path) == path]
+        paths = [path for path in self._before if path.resolve() == path]
         if len(paths) > MOST_MOUNTS:  # Then the folders that hold code are read-only as a whole.
             code, root = self.bounds.code, self.bounds.root
             paths = list({path.parent if code.holds(path) and path.parent != root else path for path in paths})
@@ -80,7 +80,7 @@ class Guard:
                     path.parent.chmod(path.parent.stat().st_mode | 0o700)
                     path.rename(path.with_name(f"{path.name}.untrusted-{uuid4().hex[:6]}"))
         for path, (_, _, link) in self._before.items():
-            if link and not os.path.lexists(path) and resolve(path.parent) == path.parent:
+            if link and not os.path.lexists(path) and path.parent.resolve() == path.parent:
                 with suppress(OSError):
                     path.symlink_to(link)
 
@@ -105,7 +105,7 @@ class Guard:
             return path.parts[-2:] == (".git", "hooks") and all(hook.suffix == ".sample" for hook in path.iterdir())
         text = path.read_text(errors="replace") if path.is_file() and path.stat().st_size < 10_000 else "?"
         if path.name == ".git":
-            return resolve(path.parent / text.removeprefix("gitdir: ").strip()).parent == (
+            return (path.parent / text.removeprefix("gitdir: ").strip()).resolve().parent == (
                 self.bounds.root / ".git" / "worktrees"
             )
         if path.name == "commondir":

@@ -6,15 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from apps.workbench.host.bounds import resolve
-
 FOLDERS = (".soba", ".agents", ".git/hooks")
 
 
 @contextmanager
 def kept(root: Path, lock: Path, *, make: bool) -> Iterator[None]:
     """Removing a folder undoes its mount in every sandbox, so the last command to end clears up for all of them."""
-    paths = [root / name for name in FOLDERS if resolve(root / name) == root / name]
+    paths = [root / name for name in FOLDERS if (root / name).resolve() == root / name]
     lock.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with lock.open("w") as held:
         fcntl.flock(held, fcntl.LOCK_SH)
@@ -28,7 +26,7 @@ def kept(root: Path, lock: Path, *, make: bool) -> Iterator[None]:
                 fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 for path in paths:
                     with suppress(OSError):
-                        if resolve(path) == path and is_one(path):
+                        if path.resolve() == path and is_one(path):
                             path.rmdir()
 
 

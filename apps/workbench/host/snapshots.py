@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from apps.base.errors import Refused
 from apps.workbench.host import files, process
-from apps.workbench.host.bounds import Bounds, Place, mode_of, resolve
+from apps.workbench.host.bounds import Bounds, Place, mode_of
 
 MOST_FILES = 200_000
 MOST_BYTES = 2_000_000_000
@@ -88,13 +88,13 @@ class Store:
         for name in self._names("ls-files", "--others", *options, index="empty", tree=tree):
             yield from self._unignored(prefix + name) if name.endswith("/") else [prefix + name]  # A nested repository.
         # Files that are tracked though ignored.
-        if S_ISREG(mode_of(resolve(index))) and not any(index.parent.glob("sharedindex.*")):
+        if S_ISREG(mode_of(index.resolve())) and not any(index.parent.glob("sharedindex.*")):
             tracked = self._names("ls-files", "--cached", "--ignored", *options, index=str(index), tree=tree)
             yield from (prefix + name for name in tracked)
 
     def _size(self, name: str) -> int | None:
         path = self.bounds.root / name
-        reachable = resolve(path.parent) == path.parent and self.bounds.place(path) is Place.PROJECT
+        reachable = path.parent.resolve() == path.parent and self.bounds.place(path) is Place.PROJECT
         return path.lstat().st_size if reachable and S_IFMT(mode_of(path)) in (S_IFLNK, S_IFREG) else None
 
     def _names(self, *arguments: str, index: str = "index", tree: Path | None = None) -> list[str]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from apps.workbench.host.bounds import Bounds, Place, resolve
+from apps.workbench.host.bounds import Bounds, Place
 from apps.workbench.host.guard import protected
 from apps.workbench.shell.findings import Finding, Judgement, Reach, Risk, Unclear
 from apps.workbench.shell.words import UNKNOWN, Known, Word
@@ -71,7 +71,7 @@ class Use:
         return replace(self, cwd=self.real(folder))
 
     def real(self, word: Word) -> Path:
-        return resolve(self.cwd / word.text)
+        return (self.cwd / word.text).resolve()
 
     def note(self, risk: Risk, does: str, reach: Reach | None = None) -> Word:
         """`does` continues a sentence that starts with the program's name."""
